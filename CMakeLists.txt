@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.18)
+project(textgraft VERSION 0.1.0 LANGUAGES C)
+
+option(TEXTGRAFT_TESTS "Build the tests and benchmarks" ON)
+set(TEXTGRAFT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2 -ftree-vectorize")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
+                    -Wno-missing-field-initializers -fno-math-errno)
+if(TEXTGRAFT_SANITIZE)
+  add_compile_options(-g -fsanitize=${TEXTGRAFT_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${TEXTGRAFT_SANITIZE})
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/kernels.cmake)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/src/kernel/simd/")
+add_library(textgraft_static STATIC ${library_sources} ${simd_objects})
+set_target_properties(textgraft_static PROPERTIES OUTPUT_NAME textgraft)
+target_include_directories(textgraft_static PUBLIC include PRIVATE src)
+target_link_libraries(textgraft_static PUBLIC textgraft_dependencies)
+
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.c)
+if(command_sources)
+  add_executable(textgraft ${command_sources})
+  target_link_libraries(textgraft PRIVATE textgraft_static)
+endif()
+
+if(TEXTGRAFT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,68 @@
+#include "base/memory.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+enum { ARENA_BLOCK_BYTES = 1 << 16 };
+
+struct tg_arena_block {
+    struct tg_arena_block *older;
+    size_t used, size;
+    alignas(max_align_t) char bytes[];
+};
+
+tg_status tg_grow(void *array_address, size_t *capacity, size_t needed, size_t item_size,
+                  tg_error *error) {
+    void *array;
+    memcpy(&array, array_address, sizeof array);
+    size_t count = TG_MAX(needed, 2 * *capacity + 16);
+    array = reallocarray(array, count, item_size);
+    if (!array)
+        return tg_out_of_memory(error);
+    memcpy(array_address, &array, sizeof array);
+    *capacity = count;
+    return TG_OK;
+}
+
+void *tg_arena_allocate(tg_arena *arena, size_t count, size_t item_size) {
+    size_t size;
+    if (__builtin_mul_overflow(count, item_size, &size) || size > SIZE_MAX / 2)
+        return NULL;
+    size = TG_ROUND_UP(size, alignof(max_align_t));
+    struct tg_arena_block *block = arena->newest;
+    if (!block || block->size - block->used < size) {
+        size_t block_size = TG_MAX(size, ARENA_BLOCK_BYTES);
+        block = calloc(1, sizeof *block + block_size);
+        if (!block)
+            return NULL;
+        block->older = arena->newest;
+        block->size = block_size;
+        arena->newest = block;
+    }
+    block->used += size;
+    return block->bytes + block->used - size;
+}
+
+char *tg_arena_copy(tg_arena *arena, const char *bytes, size_t size) {
+    char *copy = tg_arena_allocate(arena, size + 1, 1);
+    if (copy && size)
+        memcpy(copy, bytes, size);
+    return copy;
+}
+
+void tg_arena_free(tg_arena *arena) {
+    while (arena->newest) {
+        struct tg_arena_block *older = arena->newest->older;
+        free(arena->newest);
+        arena->newest = older;
+    }
+}
+
+tg_status tg_buffer_append(tg_buffer *buffer, const void *bytes, size_t size, tg_error *error) {
+    if (!size)
+        return TG_OK;
+    TG_CHECK(TG_RESERVE(buffer->data, buffer->capacity, buffer->size + size, error));
+    memcpy(buffer->data + buffer->size, bytes, size);
+    buffer->size += size;
+    return TG_OK;
+}

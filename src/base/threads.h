@@ -1,0 +1,5 @@
+#pragma once
+
+/* `requested` if it is positive, else the CPUs that this process may use. Pass the result to each
+ * parallel region's num_threads, so that the host program's OpenMP settings stay as they are. */
+int tg_thread_count(int requested);

@@ -1,0 +1,57 @@
+/* What a method provides. Fitting writes arrays into an archive and prediction reads only those
+ * arrays, so a model behaves the same before it is saved and after it is loaded. */
+#pragma once
+
+#include "base/lists.h"
+#include "base/options.h"
+#include "store/archive.h"
+
+/* Texts run: training, then validation, then unlabelled. */
+typedef struct {
+    const tg_text *texts;
+    size_t train_count, valid_count, unlabeled_count; /* only train_count is never 0 */
+    tg_lists labels;           /* class ids of the training and validation texts */
+    size_t classes;            /* at least 2 */
+    bool multi_label;          /* else every list holds exactly one id */
+    bool valid_given;          /* the user's own file: choose on it, never train on it */
+    const tg_options *options; /* with the method's preset applied */
+    const tg_monitor *monitor;
+    int threads; /* positive */
+} tg_task;
+
+/* What a method says of some texts. */
+typedef struct {
+    float *logits; /* [texts, classes]: for a softmax, or for sigmoids if multi-label */
+    float *known;  /* [texts]: the share of each text that the model knows; 0 if none or empty */
+} tg_scores;
+
+/* Scores of labelled texts, each from weights that were not trained on it. They calibrate the
+ * model. The method allocates the arrays and the caller frees them, even after a failure. */
+typedef struct {
+    size_t count;
+    size_t *index; /* [count]: positions in the task's texts */
+    tg_scores scores;
+} tg_held_out;
+
+typedef struct {
+    tg_status (*fit)(const tg_task *task, tg_archive *archive, tg_held_out *held_out,
+                     tg_error *error);
+    /* Checks the arrays, which may come from a stranger's file. The archive outlives the state. */
+    tg_status (*open)(const tg_archive *archive, size_t classes, bool multi_label, void **state,
+                      tg_error *error);
+    /* Safe from many threads at once. A text's scores do not depend on the other texts. */
+    tg_status (*score)(void *state, const tg_text *texts, size_t count, int threads,
+                       tg_scores scores, tg_error *error);
+    void (*close)(void *state);
+} tg_family;
+
+/* A value of --method: a family, and the settings that it changes from their defaults. */
+typedef struct {
+    const char *name;
+    const tg_family *family;
+    const char *preset; /* for tg_options_preset */
+} tg_method;
+
+/* Each list ends with a NULL name. */
+extern const tg_method tg_linear_methods[];
+extern const tg_method tg_neural_methods[];

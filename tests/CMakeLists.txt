@@ -1,0 +1,28 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_program(PYTHON python3 REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC . ../src)
+target_compile_definitions(test_support PUBLIC FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+target_link_libraries(test_support PUBLIC textgraft_static PkgConfig::CMOCKA)
+
+# unit/: cmocka programs. tools/: programs that Python tests and benchmarks drive.
+file(GLOB programs CONFIGURE_DEPENDS unit/*.c tools/*.c ../bench/*.c)
+foreach(source ${programs})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  if(source MATCHES "/unit/[^/]*$")
+    add_test(NAME ${name} COMMAND ${name})
+  endif()
+endforeach()
+
+# command/: unittest modules that run the built programs. They need only the standard library.
+file(GLOB modules CONFIGURE_DEPENDS command/test_*.py)
+foreach(source ${modules})
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME command.${name} COMMAND ${PYTHON} -B -m unittest ${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/command)
+  set_tests_properties(command.${name} PROPERTIES ENVIRONMENT TEXTGRAFT_BUILD=${CMAKE_BINARY_DIR})
+endforeach()
