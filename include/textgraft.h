@@ -75,6 +75,89 @@ TG_API tg_status tg_options_set(tg_options *options, const char *name, const cha
                                 tg_error *error);
 TG_API void tg_options_free(tg_options *options);
 
+/* ---- Data ----
+ *
+ * A path may name CSV, TSV, JSON Lines, fastText or plain lines, with or without gzip; "-" is
+ * standard input. The settings of the group "reading" apply, and NULL options mean the defaults. */
+
+/* Columns by name, or by number from 1 in a file with no header. Empty means none. */
+typedef struct {
+    const char *text; /* one column a line; white space inside a name is always a single space */
+    const char *label;
+} tg_columns;
+
+/* How a file was understood. */
+typedef struct {
+    const char *name;   /* the path, "standard input" or "memory" */
+    const char *format; /* "csv", "tsv", "jsonl", "fasttext", "lines" or "memory" */
+    bool header;
+    tg_columns columns;
+} tg_layout;
+
+/* Streams the texts of a file in constant memory, one for each record, labelled or not. */
+typedef struct tg_reader tg_reader;
+
+/* Valid until the reader's next call. */
+typedef struct {
+    size_t count; /* 0 at the end of the input */
+    const tg_text *texts;
+    const tg_text *ids; /* NULL unless the setting `id` names a column */
+} tg_batch;
+
+/* `preferred`, which may be NULL, holds the columns that a model was trained on: they are used if
+ * the file has them and the settings name no others. The monitor must outlive the reader. */
+TG_API tg_status tg_reader_open(const char *path, const tg_options *options,
+                                const tg_columns *preferred, const tg_monitor *monitor,
+                                tg_reader **reader, tg_error *error);
+/* Up to `limit` records; fewer if they are long, or if more would mean waiting on a pipe. */
+TG_API tg_status tg_reader_next(tg_reader *reader, size_t limit, tg_batch *batch, tg_error *error);
+TG_API void tg_reader_free(tg_reader *reader);
+
+/* Texts and their labels, in memory and in the order of their source. Immutable. */
+typedef struct tg_dataset tg_dataset;
+
+typedef enum {
+    TG_LABELS_REQUIRED, /* a file without labels is an error; single rows may lack one */
+    TG_LABELS_OPTIONAL, /* read if the file has them */
+    TG_LABELS_IGNORED
+} tg_label_use;
+
+TG_API tg_status tg_dataset_read(const char *path, tg_label_use use, const tg_options *options,
+                                 const tg_columns *preferred, const tg_monitor *monitor,
+                                 tg_dataset **dataset, tg_error *error);
+/* Copies its input. Text i has the next label_counts[i] of `labels`, or the next one if
+ * `label_counts` is NULL. NULL `labels` leave every text unlabelled. Labels are merged as in a
+ * file, but never split, and only a blank one counts as missing. */
+TG_API tg_status tg_dataset_new(const tg_text *texts, size_t count, const tg_text *labels,
+                                const size_t *label_counts, const tg_options *options,
+                                const tg_monitor *monitor, tg_dataset **dataset, tg_error *error);
+TG_API void tg_dataset_free(tg_dataset *dataset);
+
+TG_API const tg_layout *tg_dataset_layout(const tg_dataset *dataset);
+TG_API size_t tg_dataset_size(const tg_dataset *dataset);
+TG_API const tg_text *tg_dataset_texts(const tg_dataset *dataset);
+/* Points `classes` at a text's class numbers, ascending, and returns how many: 0 if unlabelled. */
+TG_API size_t tg_dataset_labels(const tg_dataset *dataset, size_t index, const int32_t **classes);
+
+/* Classes are sorted by name, digits by their value, so the order of the rows does not matter. */
+TG_API size_t tg_dataset_class_count(const tg_dataset *dataset);
+TG_API const char *tg_dataset_class_name(const tg_dataset *dataset, size_t index);
+TG_API size_t tg_dataset_class_size(const tg_dataset *dataset, size_t index);
+
+typedef struct {
+    size_t documents, unlabeled;
+    size_t empty;       /* texts of white space at most */
+    size_t duplicates;  /* texts that repeat an earlier one */
+    size_t conflicting; /* duplicates labelled differently from the first labelled copy */
+    struct {
+        size_t shortest, median, percentile_95, longest;
+        double mean;
+    } characters;
+} tg_dataset_summary;
+
+TG_API tg_status tg_dataset_summarize(const tg_dataset *dataset, tg_dataset_summary *summary,
+                                      tg_error *error);
+
 #ifdef __cplusplus
 }
 #endif
