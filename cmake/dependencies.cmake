@@ -2,7 +2,7 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
-                  jansson libcurl libpcre2-8 libutf8proc libxxhash zlib)
+                  jansson libcrypto libcurl libpcre2-8 libutf8proc libxxhash libzip zlib)
 
 add_library(textgraft_dependencies INTERFACE)
 target_link_libraries(textgraft_dependencies INTERFACE PkgConfig::PACKAGES OpenMP::OpenMP_C m)
@@ -14,3 +14,12 @@ foreach(name dnnl csv)
   target_include_directories(textgraft_dependencies SYSTEM INTERFACE ${${name}_INCLUDE})
   target_link_libraries(textgraft_dependencies INTERFACE ${${name}_LIBRARY})
 endforeach()
+
+# Some x86 builds of xxHash can choose AVX2 or AVX-512 at run time.
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::PACKAGES)
+check_symbol_exists(XXH3_64bits_update_dispatch xxh_x86dispatch.h HAVE_XXH_DISPATCH)
+unset(CMAKE_REQUIRED_LIBRARIES)
+if(HAVE_XXH_DISPATCH)
+  target_compile_definitions(textgraft_dependencies INTERFACE TG_HAVE_XXH_DISPATCH)
+endif()
