@@ -1,0 +1,15 @@
+/* Choosing thresholds from the calibrated probabilities of held-out texts. */
+#pragma once
+
+#include "eval/calibration.h"
+#include "eval/decision.h"
+
+/* The label threshold that gives a multi-label model its best micro F1. */
+float tg_choose_label_threshold(const tg_scored *scored);
+
+/* Raises `thresholds` as little as it takes for the labels given to be right at the rate `target`.
+ * If nothing does, the answer threshold becomes TG_NEVER. `reachable` receives the highest target
+ * that could be met. */
+TG_MUST_USE tg_status tg_meet_precision(const tg_scored *scored, double target,
+                                        tg_thresholds *thresholds, double *reachable,
+                                        tg_error *error);
