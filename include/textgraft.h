@@ -158,6 +158,79 @@ typedef struct {
 TG_API tg_status tg_dataset_summarize(const tg_dataset *dataset, tg_dataset_summary *summary,
                                       tg_error *error);
 
+/* ---- Models ---- */
+
+/* A classifier. It never changes, so any number of threads may use one at once. */
+typedef struct tg_model tg_model;
+
+/* Trains the setting `method` on `data` and calibrates it. Without `valid`, part of `data` is held
+ * out instead. The texts of `unlabeled`, like the rows of `data` that have no label, go into the
+ * word graph. Both may be NULL, and so may `options`. The same input gives the same model. */
+TG_API tg_status tg_train(const tg_dataset *data, const tg_dataset *valid,
+                          const tg_dataset *unlabeled, const tg_options *options,
+                          const tg_monitor *monitor, tg_model **model, tg_error *error);
+/* Replaces `path` in one step: after a failure, a file that was there is as it was. */
+TG_API tg_status tg_model_save(const tg_model *model, const char *path, tg_error *error);
+/* Whether a model could be saved at `path`: worth asking before training. Changes nothing. */
+TG_API tg_status tg_model_check_path(const char *path, tg_error *error);
+/* Checks the whole file, which may come from a stranger. */
+TG_API tg_status tg_model_load(const char *path, tg_model **model, tg_error *error);
+TG_API void tg_model_free(tg_model *model);
+
+/* Whether `path` is a file that begins as a model does. */
+TG_API bool tg_is_model_file(const char *path);
+
+/* The strings live as long as the model. */
+TG_API size_t tg_model_class_count(const tg_model *model);
+TG_API const char *tg_model_class_name(const tg_model *model, size_t index);
+TG_API bool tg_model_is_multi_label(const tg_model *model);
+/* A JSON object: method, labels, columns, settings, thresholds and held-out scores. */
+TG_API const char *tg_model_description(const tg_model *model);
+
+/* To read a file as the training file was read, pass these columns as `preferred`... */
+TG_API const tg_columns *tg_model_columns(const tg_model *model);
+/* ...and let this copy the model's rules for labels into the settings that you have not given. */
+TG_API tg_status tg_model_label_rules(const tg_model *model, tg_options *options, tg_error *error);
+
+/* ---- Prediction ---- */
+
+typedef enum {
+    TG_ANSWERED,
+    TG_ABSTAIN_EMPTY,   /* nothing but white space */
+    TG_ABSTAIN_UNKNOWN, /* nothing that the model knows */
+    TG_ABSTAIN_UNSURE   /* below the confidence that the target precision needs */
+} tg_abstention;
+
+typedef struct {
+    int32_t label;       /* the likeliest class, even where the model abstains */
+    int32_t label_count; /* this many of the likeliest classes apply: 1 unless multi-label */
+    float confidence;    /* the calibrated probability of `label` */
+    tg_abstention abstention;
+} tg_prediction;
+
+/* Fills predictions[count] and, unless it is NULL, probabilities[count][classes]. A row sums to 1
+ * unless the model is multi-label. A text's result depends neither on the other texts nor on
+ * `threads`, where 0 means every CPU. */
+TG_API tg_status tg_predict(const tg_model *model, const tg_text *texts, size_t count, int threads,
+                            tg_prediction *predictions, float *probabilities, tg_error *error);
+
+/* How many threads 0 stands for. */
+TG_API int tg_cpu_count(void);
+
+/* Lists the `count` likeliest classes of one row, likeliest first; `count` is at most `classes`. */
+TG_API void tg_top_classes(const float *probabilities, size_t classes, size_t count, int32_t *top);
+
+/* "empty", "unknown" or "unsure"; NULL for TG_ANSWERED. */
+TG_API const char *tg_abstention_name(tg_abstention abstention);
+
+/* ---- Evaluation ---- */
+
+/* Scores the model on the labelled texts of `data`. `report` is a JSON object, to be passed to
+ * tg_string_free; docs/command.md lists its keys. A label unseen in training counts as an error. */
+TG_API tg_status tg_evaluate(const tg_model *model, const tg_dataset *data, int threads,
+                             const tg_monitor *monitor, char **report, tg_error *error);
+TG_API void tg_string_free(char *string);
+
 #ifdef __cplusplus
 }
 #endif

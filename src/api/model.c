@@ -1,0 +1,163 @@
+#include "api/model.h"
+
+#include <math.h>
+
+#include "api/description.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "store/model_file.h"
+
+static tg_status damaged(const tg_model *model, const char *part, tg_error *error) {
+    return tg_fail(error, TG_ERROR_FORMAT, "%s: the model's %s is damaged; train it again",
+                   tg_archive_source(model->archive), part);
+}
+
+static tg_status read_labels(tg_model *model, const json_t *labels, tg_error *error) {
+    size_t classes = json_array_size(labels);
+    if (classes < 2 || classes > INT32_MAX)
+        return damaged(model, "list of labels", error);
+    TG_CHECK(TG_NEW(model->class_names, classes, error));
+    for (size_t c = 0; c < classes; c++) {
+        model->class_names[c] = json_string_value(json_array_get(labels, c));
+        if (!model->class_names[c])
+            return damaged(model, "list of labels", error);
+    }
+    model->calibration.classes = classes;
+    return TG_OK;
+}
+
+static bool is_threshold(double value) {
+    return value >= 0 && value <= TG_NEVER;
+}
+
+static tg_status read_description(tg_model *model, tg_error *error) {
+    const char *text = tg_archive_text(model->archive, TG_DESCRIPTION_KEY), *method_name;
+    json_t *labels;
+    int multi_label;
+    double answer, label;
+    model->description = text ? json_loads(text, JSON_REJECT_DUPLICATES, NULL) : NULL;
+    if (!model->description ||
+        json_unpack(model->description, "{s:s, s:b, s:o, s:{s:s, s:s}, s:{s:F, s:F}, s:{}}",
+                    "method", &method_name, "multi_label", &multi_label, "labels", &labels,
+                    "columns", "text", &model->columns.text, "label", &model->columns.label,
+                    "thresholds", "answer", &answer, "label", &label, "settings") != 0 ||
+        !is_threshold(answer) || !is_threshold(label))
+        return damaged(model, "description", error);
+
+    const tg_method *method = tg_find_method(method_name);
+    if (!method)
+        return tg_fail(error, TG_ERROR_UNSUPPORTED,
+                       "%s: this version has no method '%s'; use a newer textgraft",
+                       tg_archive_source(model->archive), method_name);
+    model->family = method->family;
+    model->calibration.multi_label = multi_label;
+    model->thresholds = (tg_thresholds){(float)answer, multi_label ? (float)label : TG_NEVER};
+    return read_labels(model, labels, error);
+}
+
+static tg_status read_calibration(tg_model *model, tg_error *error) {
+    tg_calibration *calibration = &model->calibration;
+    size_t size = tg_calibration_size(calibration->classes, calibration->multi_label);
+    const tg_array *array;
+    TG_CHECK(
+        tg_archive_require(model->archive, TG_CALIBRATION_ARRAY, TG_F32, 1, size, &array, error));
+    calibration->parameters = array->data;
+    for (size_t i = 0; i < size; i++)
+        if (!isfinite(calibration->parameters[i]))
+            return damaged(model, "calibration", error);
+    return TG_OK;
+}
+
+tg_status tg_model_open(tg_archive *archive, tg_model **out, tg_error *error) {
+    tg_model *model;
+    tg_status status = TG_NEW(model, 1, error);
+    if (status != TG_OK) {
+        tg_archive_free(archive);
+        return status;
+    }
+    model->archive = archive;
+    TG_TRY(read_description(model, error));
+    TG_TRY(read_calibration(model, error));
+    TG_TRY(model->family->open(archive, model->calibration.classes, model->calibration.multi_label,
+                               &model->state, error));
+    *out = model;
+    model = NULL;
+done:
+    tg_model_free(model);
+    return status;
+}
+
+tg_status tg_model_load(const char *path, tg_model **model, tg_error *error) {
+    tg_archive *archive;
+    TG_CHECK(tg_model_file_open(path, &archive, error));
+    return tg_model_open(archive, model, error);
+}
+
+tg_status tg_model_save(const tg_model *model, const char *path, tg_error *error) {
+    return tg_model_file_save(model->archive, path, error);
+}
+
+tg_status tg_model_check_path(const char *path, tg_error *error) {
+    return tg_file_check_writable(path, error);
+}
+
+/* A safetensors file opens with a 64-bit length, then JSON. No text has those four zero bytes. */
+bool tg_is_model_file(const char *path) {
+    tg_text bytes = {0};
+    bool model = tg_file_map(path, &bytes, NULL) == TG_OK && bytes.size > 8 &&
+                 memcmp(bytes.data + 4, "\0\0\0\0{", 5) == 0;
+    tg_file_unmap(&bytes);
+    return model;
+}
+
+void tg_model_free(tg_model *model) {
+    if (!model)
+        return;
+    if (model->state)
+        model->family->close(model->state);
+    free((void *)model->class_names);
+    json_decref(model->description);
+    tg_archive_free(model->archive);
+    free(model);
+}
+
+size_t tg_model_class_count(const tg_model *model) {
+    return model->calibration.classes;
+}
+
+const char *tg_model_class_name(const tg_model *model, size_t index) {
+    return index < model->calibration.classes ? model->class_names[index] : NULL;
+}
+
+bool tg_model_is_multi_label(const tg_model *model) {
+    return model->calibration.multi_label;
+}
+
+const char *tg_model_description(const tg_model *model) {
+    return tg_archive_text(model->archive, TG_DESCRIPTION_KEY);
+}
+
+const tg_columns *tg_model_columns(const tg_model *model) {
+    return &model->columns;
+}
+
+static const char *stored_setting(const tg_model *model, const char *name) {
+    return json_string_value(
+        json_object_get(json_object_get(model->description, "settings"), name));
+}
+
+bool tg_model_keeps_case(const tg_model *model) {
+    const char *value = stored_setting(model, "keep_case");
+    return value && tg_is(value, "true");
+}
+
+tg_status tg_model_label_rules(const tg_model *model, tg_options *options, tg_error *error) {
+    const tg_option_info *info;
+    for (size_t i = 0; (info = tg_option_at(i)); i++) {
+        const char *value = stored_setting(model, info->name);
+        if (value && tg_is_label_rule(info) && !options->given[i] &&
+            tg_options_set(options, info->name, value, NULL) != TG_OK)
+            return damaged(model, "list of settings", error);
+    }
+    return TG_OK;
+}

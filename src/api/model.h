@@ -1,0 +1,28 @@
+/* A model is an archive: a method's arrays, the calibration, and a JSON description. */
+#pragma once
+
+#include <jansson.h>
+
+#include "eval/calibration.h"
+#include "eval/decision.h"
+#include "method/method.h"
+
+#define TG_DESCRIPTION_KEY "description"
+#define TG_CALIBRATION_ARRAY "calibration"
+
+struct tg_model {
+    tg_archive *archive;
+    json_t *description; /* owns the strings below */
+    const char **class_names;
+    tg_columns columns;
+    tg_calibration calibration; /* also holds the class count, and whether it is multi-label */
+    tg_thresholds thresholds;
+    const tg_family *family;
+    void *state;
+};
+
+/* Checks an archive and makes a model of it. Takes the archive, even on failure. */
+TG_MUST_USE tg_status tg_model_open(tg_archive *archive, tg_model **out, tg_error *error);
+
+/* Whether labels that differ only in letter case were kept apart in training. */
+bool tg_model_keeps_case(const tg_model *model);

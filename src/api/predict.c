@@ -1,0 +1,59 @@
+#include "api/model.h"
+#include "base/memory.h"
+#include "base/threads.h"
+
+enum {
+    CHUNK_TEXTS = 4096,       /* scored at once, which bounds the scratch memory */
+    PARALLEL_SCORES = 1 << 15 /* fewer are calibrated faster than threads can be woken */
+};
+
+static bool is_blank(tg_text text) {
+    for (size_t i = 0; i < text.size; i++)
+        if ((unsigned char)text.data[i] > ' ')
+            return false;
+    return true;
+}
+
+static tg_status predict_chunk(const tg_model *model, const tg_text *texts, size_t count,
+                               int threads, tg_scores scores, tg_prediction *predictions,
+                               tg_error *error) {
+    TG_CHECK(model->family->score(model->state, texts, count, threads, scores, error));
+    size_t classes = model->calibration.classes;
+    bool sound = true;
+#pragma omp parallel for num_threads(threads) if (count * classes >= PARALLEL_SCORES) \
+    reduction(&& : sound)
+    for (size_t i = 0; i < count; i++) {
+        bool blank = is_blank(texts[i]);
+        float *row = scores.logits + i * classes, known = blank ? 0 : scores.known[i];
+        float largest = tg_calibrate(&model->calibration, row, known);
+        predictions[i] = tg_decide(model->thresholds, row, classes, largest, known);
+        if (blank)
+            predictions[i].abstention = TG_ABSTAIN_EMPTY;
+        sound = sound && largest <= 1;
+    }
+    if (!sound)
+        return tg_fail(error, TG_ERROR_NUMERIC,
+                       "%s: the model's scores are not finite; train it again",
+                       tg_archive_source(model->archive));
+    return TG_OK;
+}
+
+tg_status tg_predict(const tg_model *model, const tg_text *texts, size_t count, int threads,
+                     tg_prediction *predictions, float *probabilities, tg_error *error) {
+    size_t classes = model->calibration.classes, chunk = TG_MIN(count, CHUNK_TEXTS);
+    float *scratch; /* the known shares, then the logits if the caller has no room for them */
+    TG_CHECK(TG_NEW(scratch, chunk * (probabilities ? 1 : 1 + classes), error));
+    tg_status status = TG_OK;
+    for (size_t first = 0; first < count && status == TG_OK; first += chunk) {
+        tg_scores scores = {probabilities ? probabilities + first * classes : scratch + chunk,
+                            scratch};
+        status = predict_chunk(model, texts + first, TG_MIN(chunk, count - first),
+                               tg_thread_count(threads), scores, predictions + first, error);
+    }
+    free(scratch);
+    return status;
+}
+
+int tg_cpu_count(void) {
+    return tg_thread_count(0);
+}
