@@ -2,6 +2,7 @@
  *
  * Wherever no piece spans a position, every path passes through it. A word is solved one such
  * stretch at a time, so that text without spaces needs little memory and can be left early. */
+#include <float.h>
 #include <math.h>
 
 #include "text/subword/characters.h"
@@ -96,6 +97,29 @@ static tg_status encode(const tg_piece_model *model, tg_text word, tg_subword_wo
     return TG_OK;
 }
 
+/* ---- Reading ---- */
+
+/* The `tokenizers` library reads a number as (double)digits / 10^decimals, which for 17 digits can
+ * be one unit in the last place off. That unit decides between paths such as "---" "-" and "-"
+ * "---", so this recovers the digits, the fewest that identify the score, and does the same. */
+static double as_library_reads(double score) {
+    int exponent;
+    uint64_t mantissa = (uint64_t)ldexp(frexp(fabs(score), &exponent), DBL_MANT_DIG);
+    int shift = DBL_MANT_DIG - exponent; /* |score| = mantissa / 2^shift */
+    if (shift < 1 || shift > 64)         /* outside 2^-12 to 2^52, the sums below could overflow */
+        return score;
+    __int128 unit = (__int128)1 << shift;
+    for (__int128 power = 1;; power *= 10) {
+        __int128 scaled = mantissa * power, digits = scaled >> shift, excess = scaled & (unit - 1);
+        if (2 * excess + (digits & 1) > unit) { /* round half to even */
+            digits++;
+            excess = unit - excess;
+        }
+        if (2 * excess < power)
+            return copysign((double)digits / (double)power, score);
+    }
+}
+
 tg_status tg_unigram_read(tg_spec *spec, json_t *json, tg_piece_model *model) {
     const json_t *vocabulary = json_object_get(json, "vocab");
     const json_t *unknown_id = json_object_get(json, "unk_id");
@@ -117,7 +141,7 @@ tg_status tg_unigram_read(tg_spec *spec, json_t *json, tg_piece_model *model) {
         if (!piece.data || !json_is_number(score))
             return tg_spec_malformed(spec, "vocabulary entry %zu is not a piece and a score", id);
         TG_CHECK(tg_trie_add(spec, &model->pieces, piece, (int32_t)id));
-        model->scores[id] = json_number_value(score);
+        model->scores[id] = as_library_reads(json_number_value(score));
         lowest = TG_MIN(lowest, model->scores[id]);
     }
     model->unknown_score = lowest - UNKNOWN_PENALTY;
