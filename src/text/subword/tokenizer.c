@@ -54,6 +54,8 @@ tg_status tg_tokenizer_open(tg_text json, const char *source, tg_tokenizer **out
         return tg_spec_unsupported(&spec, "a tokenizer of more than %d MiB", MAX_FILE_MIB);
     json_error_t fault;
     json_t *root = json_loadb(json.data, json.size, JSON_ALLOW_NUL, &fault);
+    if (!root && json_error_code(&fault) == json_error_null_byte_in_key)
+        return tg_spec_unsupported(&spec, "the NUL in a token on line %d", fault.line);
     if (!root)
         return tg_spec_malformed(&spec, "line %d is not JSON (%s)", fault.line, fault.text);
 
