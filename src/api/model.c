@@ -17,13 +17,18 @@ static tg_status read_labels(tg_model *model, const json_t *labels, tg_error *er
     if (classes < 2 || classes > INT32_MAX)
         return damaged(model, "list of labels", error);
     TG_CHECK(TG_NEW(model->class_names, classes, error));
-    for (size_t c = 0; c < classes; c++) {
-        model->class_names[c] = json_string_value(json_array_get(labels, c));
-        if (!model->class_names[c])
-            return damaged(model, "list of labels", error);
-    }
     model->calibration.classes = classes;
-    return TG_OK;
+    json_t *distinct = json_object();
+    tg_status status = TG_OK;
+    for (size_t c = 0; c < classes && status == TG_OK; c++) {
+        const char *name = model->class_names[c] = json_string_value(json_array_get(labels, c));
+        if (!name || json_object_get(distinct, name))
+            status = damaged(model, "list of labels", error);
+        else if (json_object_set_new(distinct, name, json_null()))
+            status = tg_out_of_memory(error);
+    }
+    json_decref(distinct);
+    return status;
 }
 
 static bool is_threshold(double value) {

@@ -6,7 +6,6 @@
 #include "api/task.h"
 #include "base/monitor.h"
 #include "base/threads.h"
-#include "eval/probability.h"
 #include "eval/threshold.h"
 
 typedef struct {
@@ -71,19 +70,6 @@ static tg_status calibrate(training *run, tg_error *error) {
     return TG_OK;
 }
 
-static tg_status tally_held_out(training *run, tg_error *error) {
-    const tg_scored *scored = &run->scored;
-    TG_CHECK(tg_tally_init(&run->tally, scored->classes, error));
-    for (size_t i = 0; i < scored->count; i++) {
-        const float *row = scored->scores + i * scored->classes;
-        tg_prediction prediction = tg_decide(run->thresholds, row, scored->classes,
-                                             tg_largest(row, scored->classes), scored->known[i]);
-        TG_CHECK(tg_tally_add(&run->tally, tg_lists_slice(&scored->truth, i, 1), &prediction, row,
-                              scored->classes, error));
-    }
-    return TG_OK;
-}
-
 static void note_scores(const training *run, double reachable) {
     const tg_monitor *monitor = run->task.monitor;
     const tg_tally *tally = &run->tally;
@@ -114,7 +100,8 @@ static tg_status choose_thresholds(training *run, tg_error *error) {
         run->task.multi_label ? tg_choose_label_threshold(&run->scored) : TG_NEVER;
     if (target > 0)
         TG_CHECK(tg_meet_precision(&run->scored, target, &run->thresholds, &reachable, error));
-    TG_CHECK(tally_held_out(run, error));
+    TG_CHECK(tg_tally_init(&run->tally, run->task.classes, error));
+    TG_CHECK(tg_tally_scored(&run->tally, &run->scored, run->thresholds, error));
     note_scores(run, reachable);
     return TG_OK;
 }

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "eval/metrics.h"
 #include "eval/probability.h"
 
 enum { STEPS = 100 };
@@ -15,6 +14,22 @@ static const double MARGIN = 1.28;
 static bool is_true(const tg_scored *scored, size_t text, size_t label) {
     return tg_contains(tg_list(&scored->truth, text), tg_list_size(&scored->truth, text),
                        (int32_t)label);
+}
+
+static tg_prediction decide(const tg_scored *scored, size_t text, tg_thresholds thresholds) {
+    const float *row = scored->scores + text * scored->classes;
+    return tg_decide(thresholds, row, scored->classes, tg_largest(row, scored->classes),
+                     scored->known[text]);
+}
+
+tg_status tg_tally_scored(tg_tally *tally, const tg_scored *scored, tg_thresholds thresholds,
+                          tg_error *error) {
+    for (size_t i = 0; i < scored->count; i++) {
+        tg_prediction prediction = decide(scored, i, thresholds);
+        TG_CHECK(tg_tally_add(tally, tg_lists_slice(&scored->truth, i, 1), &prediction,
+                              scored->scores + i * scored->classes, scored->classes, error));
+    }
+    return TG_OK;
 }
 
 /* With calibrated probabilities the best threshold is half the best F1, so never above 1/2. */
@@ -60,9 +75,7 @@ static tg_status list_given_labels(const tg_scored *scored, float label_threshol
         if (!(scored->known[i] > 0))
             continue;
         const float *row = scored->scores + i * scored->classes;
-        float largest = tg_largest(row, scored->classes);
-        size_t likeliest =
-            (size_t)tg_decide((tg_thresholds){0, TG_NEVER}, row, scored->classes, largest, 1).label;
+        size_t likeliest = (size_t)decide(scored, i, (tg_thresholds){0, TG_NEVER}).label;
         for (size_t c = 0; c < scored->classes; c++) {
             if (c != likeliest && row[c] < label_threshold)
                 continue;

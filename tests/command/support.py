@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import random
+import resource
 import subprocess
 import tempfile
 import unittest
@@ -39,6 +40,11 @@ def topic_rows(count, seed=0, topics=None, noise=0.0):
     return rows
 
 
+def limit_file_size():
+    """A `preexec_fn` under which writing a file fails, as it does on a full disk."""
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+
 class CommandTest(unittest.TestCase):
     """Each test has its own folder, in which the command runs."""
 
@@ -51,6 +57,9 @@ class CommandTest(unittest.TestCase):
         """Writes text or bytes exactly, and returns the name."""
         (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return name
+
+    def read(self, name):
+        return (self.folder / name).read_bytes()
 
     def write_csv(self, name, rows, header=("text", "label")):
         with (self.folder / name).open("w", newline="", encoding="utf-8") as file:
