@@ -5,7 +5,6 @@ python bench/tokenizers_unicode.py TOKENIZER.json...
 
 import itertools
 import sys
-
 from pathlib import Path
 
 from tokenizers import Tokenizer

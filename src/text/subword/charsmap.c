@@ -82,8 +82,8 @@ tg_status tg_charsmap_read(tg_spec *spec, tg_text base64, tg_charsmap *map) {
     if (tg_valid_prefix(map->replacements) < map->replacements.size)
         return tg_spec_malformed(spec, "%s holds text that is not UTF-8", "precompiled_charsmap");
 
-    for (char byte = ' '; byte <= '~'; byte++)
-        map->keeps[(uint8_t)byte] = !look_up(map, (tg_text){&byte, 1});
+    for (int byte = ' '; byte <= '~'; byte++)
+        map->keeps[byte] = !look_up(map, (tg_text){&(char){(char)byte}, 1});
     return TG_OK;
 }
 

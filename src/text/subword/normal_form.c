@@ -40,7 +40,8 @@ static tg_status order_marks(int32_t *characters, size_t count, tg_subword_work 
 
 tg_status tg_normal_form(tg_text text, unsigned form, tg_buffer *out, tg_subword_work *work) {
     utf8proc_option_t options = UTF8PROC_STABLE | UTF8PROC_DECOMPOSE | form;
-    int32_t *characters = NULL;
+    int32_t *characters;
+    TG_CHECK(TG_SCRATCH(work, 0, characters, text.size + LONGEST_DECOMPOSITION));
     size_t count = 0;
     for (size_t at = 0; at < text.size;) {
         TG_CHECK(TG_SCRATCH(work, 0, characters, count + LONGEST_DECOMPOSITION));
