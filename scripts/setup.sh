@@ -1,0 +1,80 @@
+#!/bin/sh
+# setup.sh GROUP...   where a group is build, test, lint or venv
+#
+# Installs the Debian or Ubuntu packages that these groups need and this machine lacks. On another
+# system it names them. A tool or library counts as present however it was installed.
+set -eu
+
+missing=
+
+# need PACKAGE PROBE...
+need() {
+    package=$1
+    shift
+    "$@" >/dev/null 2>&1 || missing="$missing $package"
+}
+
+has_header() {
+    echo "#include <$1>" | "${CC:-cc}" -E -
+}
+
+need_build() {
+    need build-essential has_header stdio.h
+    need cmake command -v cmake
+    need pkg-config command -v pkg-config
+    need libcsv-dev has_header csv.h
+    need libcurl4-openssl-dev pkg-config --exists libcurl
+    need libdnnl-dev has_header dnnl.h
+    need libjansson-dev pkg-config --exists jansson
+    need libpcre2-dev pkg-config --exists libpcre2-8
+    need libssl-dev pkg-config --exists libcrypto
+    need libutf8proc-dev pkg-config --exists libutf8proc
+    need libxxhash-dev pkg-config --exists libxxhash
+    need libzip-dev pkg-config --exists libzip
+    need zlib1g-dev pkg-config --exists zlib
+    if [ -f /etc/debian_version ]; then
+        need ca-certificates test -s /etc/ssl/certs/ca-certificates.crt
+    fi
+}
+
+need_test() {
+    need libcmocka-dev pkg-config --exists cmocka
+    need python3 python3 -c 'import unittest'
+}
+
+need_lint() {
+    version=${CLANG_VERSION:-14}
+    need "clang-format-$version" command -v "clang-format-$version"
+    need "clang-tidy-$version" command -v "clang-tidy-$version"
+    need "libomp-$version-dev" ls /usr/lib/llvm-"$version"/lib/clang/*/include/omp.h
+}
+
+need_venv() {
+    need python3-venv python3 -c 'import ensurepip'
+}
+
+give_up() {
+    echo "textgraft needs these packages (as Debian names them):$missing" >&2
+    echo "$1" >&2
+    exit 1
+}
+
+for group in "$@"; do
+    "need_$group"
+done
+[ -n "$missing" ] || exit 0
+
+command -v apt-get >/dev/null ||
+    give_up "Install your system's equivalents, or run make with SETUP=true if they are there."
+as_root=
+if [ "$(id -u)" -ne 0 ]; then
+    command -v sudo >/dev/null || give_up "As root, run: apt-get install$missing"
+    as_root=sudo
+fi
+
+echo "Installing:$missing" >&2
+# One unreachable source fails the update, though the others may have every package.
+$as_root apt-get update -qq || true
+# shellcheck disable=SC2086 # $missing is a list of words
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing ||
+    give_up "As root, run: apt-get install$missing"
