@@ -1,1 +1,18 @@
+# src/kernel/simd is compiled once per instruction set; all other code keeps the baseline flags.
+set(isas portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND isas avx2 avx512 avx512_bf16)
+  set(avx2_flags -mavx2 -mfma)
+  set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+  set(avx512_bf16_flags ${avx512_flags} -mavx512bf16)
+endif()
 
+file(GLOB simd_sources CONFIGURE_DEPENDS src/kernel/simd/*.c)
+foreach(isa ${isas})
+  add_library(simd_${isa} OBJECT ${simd_sources})
+  target_include_directories(simd_${isa} PRIVATE include src)
+  target_compile_definitions(simd_${isa} PRIVATE ISA=${isa})
+  target_compile_options(simd_${isa} PRIVATE ${${isa}_flags})
+  target_link_libraries(simd_${isa} PRIVATE OpenMP::OpenMP_C)
+  list(APPEND simd_objects $<TARGET_OBJECTS:simd_${isa}>)
+endforeach()

@@ -1,0 +1,118 @@
+/* Loads, stores and functions built on isa.h. `left` is how many elements remain in the row: a
+ * load gives zeros past it, and a store stops at it. */
+#pragma once
+
+#include "base/memory.h"
+#include "kernel/cpu/device.h"
+#include "kernel/simd/isa.h"
+
+#define JOIN_(a, b) a##_##b
+#define JOIN(a, b) JOIN_(a, b)
+/* A name that is distinct in each instruction set's build. */
+#define PER_ISA(name) JOIN(name, ISA)
+
+void PER_ISA(tg_install_elementwise)(tg_kernels *kernels);
+void PER_ISA(tg_install_norm)(tg_kernels *kernels);
+void PER_ISA(tg_install_sparse)(tg_kernels *kernels);
+void PER_ISA(tg_install_attention)(tg_kernels *kernels);
+void PER_ISA(tg_install_adam)(tg_kernels *kernels);
+
+INLINE vec v_all(float value) {
+    return value - (vec){0};
+}
+
+INLINE uvec v_lane_numbers(void) {
+    static const uint32_t numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    uvec lanes;
+    memcpy(&lanes, numbers, sizeof lanes);
+    return lanes;
+}
+
+/* x in the first `left` lanes, and `fill` in the rest. */
+INLINE vec v_first(vec x, size_t left, float fill) {
+    return left >= LANES ? x : v_select(v_lane_numbers() < (uint32_t)left, x, v_all(fill));
+}
+
+INLINE vec v_load_whole(const void *data, tg_dtype type, size_t at) {
+    if (type == TG_BF16) {
+        half_vec halves;
+        memcpy(&halves, (const uint16_t *)data + at, sizeof halves);
+        return (vec)(v_widen(halves) << 16);
+    }
+    vec x;
+    memcpy(&x, (const float *)data + at, sizeof x);
+    return x;
+}
+
+INLINE void v_store_whole(void *data, tg_dtype type, size_t at, vec x) {
+    if (type == TG_BF16) {
+        half_vec halves = v_narrow(x);
+        memcpy((uint16_t *)data + at, &halves, sizeof halves);
+    } else {
+        memcpy((float *)data + at, &x, sizeof x);
+    }
+}
+
+INLINE vec v_load(const void *data, tg_dtype type, size_t at, size_t left) {
+    if (__builtin_expect(left >= LANES, 1))
+        return v_load_whole(data, type, at);
+    float part[LANES] = {0};
+    memcpy(part, (const char *)data + at * tg_dtype_size(type), left * tg_dtype_size(type));
+    return v_load_whole(part, type, 0);
+}
+
+INLINE void v_store(void *data, tg_dtype type, size_t at, size_t left, vec x) {
+    if (__builtin_expect(left >= LANES, 1)) {
+        v_store_whole(data, type, at, x);
+        return;
+    }
+    float part[LANES];
+    v_store_whole(part, type, 0, x);
+    memcpy((char *)data + at * tg_dtype_size(type), part, left * tg_dtype_size(type));
+}
+
+#define v_read(matrix, at, left) v_load((matrix).data, (matrix).type, at, left)
+#define v_write(matrix, at, left, x) v_store((matrix).data, (matrix).type, at, left, x)
+/* For f32 working memory that is padded to whole vectors. */
+#define v_get(floats, at) v_load_whole(floats, TG_F32, at)
+#define v_put(floats, at, x) v_store_whole(floats, TG_F32, at, x)
+
+/* x times the dropout mask of the elements numbered from `index`. */
+INLINE vec v_drop(vec x, tg_dropout dropout, size_t index) {
+    if (!dropout.threshold)
+        return x;
+    uvec bits = v_lane_numbers() + (dropout.key + (uint32_t)index);
+    TG_SCRAMBLE(bits);
+    return v_select(bits >= dropout.threshold, x * dropout.scale, v_all(0));
+}
+
+/* e^x for x <= 0, as 2^n e^r with |r| <= ln(2) / 2 and Taylor's series for e^r. It bottoms out at
+ * e^-60, whose products with other small numbers are still not denormal. */
+INLINE vec v_exp(vec x) {
+    const float round_to_integer = 0x1.8p23F; /* leaves n in the low bits */
+    x = v_max(v_all(-60), x);
+    vec shifted = v_fma(x, v_all((float)M_LOG2E), v_all(round_to_integer));
+    vec r = v_fma(shifted - round_to_integer, v_all((float)-M_LN2), x);
+    vec series = v_fma(r, v_all(1.0F / 720), v_all(1.0F / 120));
+    series = v_fma(series, r, v_all(1.0F / 24));
+    series = v_fma(series, r, v_all(1.0F / 6));
+    series = v_fma(series, r, v_all(0.5F));
+    series = v_fma(series, r, v_all(1));
+    series = v_fma(series, r, v_all(1));
+    return series * (vec)(((uvec)shifted + 127) << 23);
+}
+
+/* Replaces row[0 .. count) by exp(scale * (x - largest)), zeroes the rest of its last vector, and
+ * returns the factor that makes it a softmax. */
+INLINE float v_exponentiate(float *row, size_t count, float scale) {
+    vec largest = v_all(-INFINITY), sum = {0};
+    for (size_t j = 0; j < count; j += LANES)
+        largest = v_max(largest, v_first(v_get(row, j), count - j, -INFINITY));
+    float top = v_largest(largest);
+    for (size_t j = 0; j < count; j += LANES) {
+        vec power = v_first(v_exp((v_get(row, j) - top) * scale), count - j, 0);
+        v_put(row, j, power);
+        sum += power;
+    }
+    return 1 / v_sum(sum);
+}

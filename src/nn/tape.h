@@ -1,0 +1,56 @@
+/* An eager tape. Ops (ops.h) run at once and, while training, record how to pass gradients back.
+ *
+ * After a failure every op does nothing and returns an empty tensor, so model code reads like its
+ * equations and the caller checks once, in tg_tape_finish. */
+#pragma once
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "nn/pool.h"
+#include "tensor/csr.h"
+
+/* The rows of a table that have a gradient. The others' are zero, and the optimiser skips them. */
+typedef struct {
+    bool *marked;
+    int32_t *rows;
+    size_t count;
+} tg_touched;
+
+typedef struct {
+    tg_matrix value, gradient;
+    bool wants_gradient;
+    bool has_gradient;   /* else `gradient` is absent or stale */
+    bool needed;         /* a backward pass will read `value` */
+    tg_touched *touched; /* for a table */
+} tg_tensor;
+
+/* Set `device` and zero the rest. */
+typedef struct {
+    tg_device *device;
+    bool training;    /* record ops and apply dropout */
+    tg_random random; /* dropout keys */
+    tg_arena host;    /* freed by tg_tape_finish */
+    tg_pool pool;
+    struct tg_node *newest;
+    float *loss; /* on the device */
+    tg_tensor empty;
+} tg_tape;
+
+static inline bool tg_tape_ok(const tg_tape *tape) {
+    return tg_device_ok(tape->device);
+}
+
+/* Passes the losses' gradients back to the parameters, and returns the sum of the losses. */
+float tg_tape_backward(tg_tape *tape);
+/* Ends every tensor's life, and reports the first failure since the last call. */
+TG_MUST_USE tg_status tg_tape_finish(tg_tape *tape, tg_error *error);
+void tg_tape_free(tg_tape *tape);
+
+/* Releases the values made after `mark` (an earlier tape->newest), except `survivor` and those
+ * that a backward pass needs. Returns `survivor`. */
+tg_tensor *tg_tape_sweep(tg_tape *tape, const struct tg_node *mark, tg_tensor *survivor);
+
+/* Zeroed host memory that lasts until tg_tape_finish. NULL records a failure. */
+void *tg_tape_allocate(tg_tape *tape, size_t count, size_t item_size);
+/* An empty sparse matrix in such memory, with room for `entries`. */
+tg_csr *tg_tape_csr(tg_tape *tape, size_t rows, size_t cols, size_t entries);
