@@ -9,6 +9,15 @@ tg_tensor *tg_constant(tg_tape *tape, tg_matrix value) {
     return node ? &node->out : &tape->empty;
 }
 
+tg_tensor *tg_zeros(tg_tape *tape, size_t rows, size_t cols) {
+    tg_matrix shape = {NULL, rows, cols, tape->device->compute};
+    tg_node *node = tg_node_new(tape, sizeof *node, (tg_node){0}, shape);
+    if (!node)
+        return &tape->empty;
+    TG_RUN(tape, zero, node->out.value.data, tg_matrix_bytes(shape));
+    return &node->out;
+}
+
 tg_tensor *tg_input(tg_tape *tape, const float *host, size_t rows, size_t cols, tg_dtype type) {
     tg_node *node =
         tg_node_new(tape, sizeof *node, (tg_node){0}, (tg_matrix){NULL, rows, cols, type});

@@ -8,6 +8,7 @@
 
 /* Device memory as a tensor with no gradient. */
 tg_tensor *tg_constant(tg_tape *tape, tg_matrix value);
+tg_tensor *tg_zeros(tg_tape *tape, size_t rows, size_t cols);
 /* Host floats as a tensor of `type`. */
 tg_tensor *tg_input(tg_tape *tape, const float *host, size_t rows, size_t cols, tg_dtype type);
 /* Copies x to host floats. */
@@ -61,7 +62,10 @@ tg_tensor *tg_propagate(tg_tape *tape, const tg_csr *symmetric, tg_tensor *x);
 /* x's rows indices[0 .. count), or first .. first + count. A row that x lacks is zero. */
 tg_tensor *tg_gather(tg_tape *tape, tg_tensor *x, const size_t *indices, size_t count);
 tg_tensor *tg_slice(tg_tape *tape, tg_tensor *x, size_t first, size_t count);
-/* Writes x's row r into row indices[r] of `store`. The indices are distinct. */
+/* One row, `count` times. */
+tg_tensor *tg_repeat(tg_tape *tape, tg_tensor *row, size_t count);
+/* Writes x's row r into row indices[r] of `store`, or row r if there are no indices. They are
+ * distinct. */
 void tg_scatter(tg_tape *tape, tg_matrix store, const size_t *indices, tg_tensor *x);
 
 /* ---- loss.c: each adds weight * (its sum over rows) to the tape's loss ---- */

@@ -9,7 +9,8 @@ struct tg_holding {
 };
 
 static void *allocate(tg_parameters *set, size_t count, size_t item_size) {
-    void *memory = tg_device_ok(set->device) ? tg_arena_allocate(&set->host, count, item_size) : NULL;
+    void *memory =
+        tg_device_ok(set->device) ? tg_arena_allocate(&set->host, count, item_size) : NULL;
     if (!memory)
         tg_device_fail(set->device, TG_ERROR_MEMORY, "out of memory");
     return memory;
@@ -26,8 +27,7 @@ tg_matrix tg_parameters_hold(tg_parameters *set, size_t rows, size_t cols, tg_dt
     return matrix;
 }
 
-/* A device copy of host values, in `type`. */
-static tg_matrix copy_in(tg_parameters *set, tg_matrix host, tg_dtype type) {
+tg_matrix tg_parameters_copy(tg_parameters *set, tg_matrix host, tg_dtype type) {
     tg_device *device = set->device;
     tg_matrix copy = tg_parameters_hold(set, host.rows, host.cols, type), staged = host;
     size_t bytes = tg_matrix_bytes(host);
@@ -50,14 +50,14 @@ static void freeze(tg_parameters *set, tg_parameter *p, tg_matrix stored) {
     tg_role role = p->spec.role;
     tg_dtype type = role == TG_TABLE || role == TG_STATE ? stored.type : value_type(set, role);
     bool in_place = set->device->host_visible && type == stored.type;
-    p->tensor.value = in_place ? stored : copy_in(set, stored, type);
+    p->tensor.value = in_place ? stored : tg_parameters_copy(set, stored, type);
 }
 
 static void make_trainable(tg_parameters *set, tg_parameter *p, tg_matrix stored) {
     size_t rows = stored.rows, cols = stored.cols;
     tg_dtype type = value_type(set, p->spec.role);
-    p->master = copy_in(set, stored, TG_F32);
-    p->tensor.value = type == TG_F32 ? p->master : copy_in(set, stored, type);
+    p->master = tg_parameters_copy(set, stored, TG_F32);
+    p->tensor.value = type == TG_F32 ? p->master : tg_parameters_copy(set, stored, type);
     p->tensor.gradient = tg_parameters_hold(set, rows, cols, TG_F32);
     p->tensor.wants_gradient = true;
     /* The first moment moves by a tenth at each step, which bf16 follows; the second does not. */

@@ -29,7 +29,8 @@ typedef struct tg_parameter {
     char name[64];
     tg_parameter_spec spec;
     tg_tensor tensor;
-    tg_matrix master, first, second; /* f32 weights, which may be tensor.value, and Adam's moments */
+    tg_matrix master, first,
+        second; /* f32 weights, which may be tensor.value, and Adam's moments */
     tg_touched touched;
     size_t steps;
     void *saved; /* its array in the model file, once there is one */
@@ -60,5 +61,7 @@ tg_tensor *tg_declare(tg_parameters *set, tg_parameter_spec spec, const char *na
 
 /* Zeroed device memory that lives as long as the set. */
 tg_matrix tg_parameters_hold(tg_parameters *set, size_t rows, size_t cols, tg_dtype type);
+/* The same, holding host values converted to `type`. */
+tg_matrix tg_parameters_copy(tg_parameters *set, tg_matrix host, tg_dtype type);
 
 void tg_parameters_free(tg_parameters *set);

@@ -109,6 +109,10 @@ tg_tensor *tg_slice(tg_tape *tape, tg_tensor *x, size_t first, size_t count) {
     return tg_combine(tape, selection(tape, x->value.rows, NULL, first, count), x);
 }
 
+tg_tensor *tg_repeat(tg_tape *tape, tg_tensor *row, size_t count) {
+    return tg_gather(tape, row, tg_tape_allocate(tape, count, sizeof(size_t)), count);
+}
+
 void tg_scatter(tg_tape *tape, tg_matrix store, const size_t *indices, tg_tensor *x) {
     size_t count = x->value.rows;
     tg_csr *picks = selection(tape, count, NULL, 0, count);
@@ -117,7 +121,7 @@ void tg_scatter(tg_tape *tape, tg_matrix store, const size_t *indices, tg_tensor
     if (!node)
         return;
     for (size_t r = 0; r < count; r++)
-        target[r] = (int32_t)indices[r];
+        target[r] = (int32_t)(indices ? indices[r] : r);
     tg_sparse sparse = upload(tape, node, picks, target);
     TG_RUN(tape, sparse_product, store, sparse, x->value, false);
 }

@@ -1,0 +1,165 @@
+#include "method/neural/blueprint.h"
+
+#include "base/memory.h"
+#include "graph/tfidf.h"
+#include "method/stored_vocabulary.h"
+
+/* The settings that shape the network. */
+static const char *const stored_settings[] = {
+    "pooling",      "max_tokens",  "precision",   "batch_tokens", "graph",      "lambda",
+    "graph_layers", "graph_width", "graph_alpha", "graph_theta",  "graph_norm", "word_rate"};
+
+static tg_status store_settings(const tg_options *options, tg_archive *archive, tg_error *error) {
+    for (size_t index = 0; tg_option_at(index); index++)
+        for (size_t i = 0; i < TG_COUNT(stored_settings); i++)
+            if (tg_is(tg_option_at(index)->name, stored_settings[i])) {
+                char key[64], value[TG_OPTION_TEXT_BYTES];
+                snprintf(key, sizeof key, "network.%s", stored_settings[i]);
+                tg_options_format(options, index, value);
+                TG_CHECK(tg_archive_set_text(archive, key, value, error));
+            }
+    return TG_OK;
+}
+
+static tg_status store_encoder(const tg_checkpoint *checkpoint, tg_archive *archive,
+                               tg_error *error) {
+    json_object_del(checkpoint->config, "_name_or_path"); /* often a path on its maker's disk */
+    char *config = json_dumps(checkpoint->config, JSON_COMPACT | JSON_SORT_KEYS);
+    tg_status status = config ? tg_archive_set_text(archive, "encoder.config", config, error)
+                              : tg_out_of_memory(error);
+    free(config);
+    TG_CHECK(status);
+    tg_text tokenizer = checkpoint->tokenizer_json;
+    return tg_archive_put(archive, "encoder.tokenizer", TG_U8, 1, tokenizer.size, tokenizer.data,
+                          error);
+}
+
+tg_status tg_blueprint_store(const tg_options *options, const tg_checkpoint *checkpoint,
+                             const tg_vocabulary *vocabulary, const tg_graph *graph,
+                             tg_archive *archive, tg_error *error) {
+    tg_options resolved = *options;
+    if (checkpoint && tg_is(options->pooling, "auto"))
+        TG_CHECK(tg_options_set(&resolved, "pooling", checkpoint->mean_pooling ? "mean" : "class",
+                                error));
+    TG_CHECK(store_settings(&resolved, archive, error));
+    if (checkpoint)
+        TG_CHECK(store_encoder(checkpoint, archive, error));
+    if (graph) {
+        TG_CHECK(tg_archive_put(archive, "graph.idf", TG_F32, 1, graph->words, graph->idf, error));
+        TG_CHECK(tg_archive_put(archive, "graph.word_scale", TG_F32, 1, graph->words,
+                                graph->word_scale, error));
+    }
+    return tg_vocabulary_store(vocabulary, archive, "words", error);
+}
+
+static tg_status open_settings(const tg_archive *archive, tg_options *options, tg_error *error) {
+    tg_options_init(options);
+    for (size_t i = 0; i < TG_COUNT(stored_settings); i++) {
+        char key[64];
+        snprintf(key, sizeof key, "network.%s", stored_settings[i]);
+        const char *value = tg_archive_text(archive, key);
+        if (!value || tg_options_set(options, stored_settings[i], value, NULL) != TG_OK)
+            return tg_fail(error, TG_ERROR_FORMAT,
+                           "%s: '%s' is missing or wrong; train the model again",
+                           tg_archive_source(archive), key);
+    }
+    return TG_OK;
+}
+
+static tg_status open_encoder(const tg_archive *archive, const char *source, const char *config,
+                              tg_blueprint *out, tg_error *error) {
+    json_t *json = json_loads(config, 0, NULL);
+    tg_status status = tg_encoder_config_read(json, source, &out->encoder, error);
+    json_decref(json);
+    TG_CHECK(status);
+    out->encoder.mean_pooling = tg_is(out->options.pooling, "mean");
+    out->max_tokens = (size_t)out->options.max_tokens;
+    if (out->encoder.positions)
+        out->max_tokens = TG_MIN(out->max_tokens, out->encoder.positions);
+
+    const tg_array *tokenizer;
+    TG_CHECK(
+        tg_archive_require(archive, "encoder.tokenizer", TG_U8, 1, TG_ANY_SIZE, &tokenizer, error));
+    TG_CHECK(tg_tokenizer_open((tg_text){tokenizer->data, tokenizer->count}, source,
+                               &out->tokenizer, error));
+    if (tg_tokenizer_size(out->tokenizer) > out->encoder.vocabulary)
+        return tg_fail(error, TG_ERROR_FORMAT,
+                       "%s: the tokenizer has %zu tokens but the encoder only %zu", source,
+                       tg_tokenizer_size(out->tokenizer), out->encoder.vocabulary);
+    /* Pooling needs a token even in an empty text. */
+    tg_lists tokens = {0};
+    TG_CHECK(tg_read_tokens(out, &(tg_text){"", 0}, 1, 1, &tokens, NULL, error));
+    size_t special = tg_list_size(&tokens, 0);
+    tg_lists_free(&tokens);
+    if (!special || special >= out->max_tokens)
+        return tg_fail(error, TG_ERROR_UNSUPPORTED,
+                       "%s: the tokenizer must add a class token and leave room for text", source);
+    return TG_OK;
+}
+
+tg_status tg_blueprint_open(const tg_archive *archive, const char *source, size_t classes,
+                            bool multi_label, tg_blueprint *out, tg_error *error) {
+    out->classes = classes;
+    out->multi_label = multi_label;
+    TG_CHECK(open_settings(archive, &out->options, error));
+    TG_CHECK(tg_vocabulary_open(archive, "words", &out->vocabulary, error));
+    const char *config = tg_archive_text(archive, "encoder.config");
+    if (config)
+        TG_CHECK(open_encoder(archive, source, config, out, error));
+    if (config && tg_is(out->options.graph, "none"))
+        return TG_OK;
+    const tg_array *idf, *scale;
+    size_t words = out->vocabulary.count;
+    TG_CHECK(tg_archive_require(archive, "graph.idf", TG_F32, 1, words, &idf, error));
+    TG_CHECK(tg_archive_require(archive, "graph.word_scale", TG_F32, 1, words, &scale, error));
+    out->idf = idf->data;
+    out->word_scale = scale->data;
+    return TG_OK;
+}
+
+void tg_blueprint_close(tg_blueprint *blueprint) {
+    tg_tokenizer_free(blueprint->tokenizer);
+}
+
+tg_status tg_read_tokens(const tg_blueprint *blueprint, const tg_text *texts, size_t count,
+                         int threads, tg_lists *out, size_t *cut_count, tg_error *error) {
+    return tg_tokenizer_encode(blueprint->tokenizer, texts, count, blueprint->max_tokens, threads,
+                               out, cut_count, error);
+}
+
+size_t tg_texts_that_fit(const tg_blueprint *blueprint, const tg_lists *tokens, size_t first,
+                         size_t streams) {
+    const size_t *start = tokens->start + first * streams;
+    size_t left = tokens->count / streams - first, total = start[left * streams] - start[0];
+    /* Parts of about equal size, so that the last is not a sliver. */
+    size_t limit = (size_t)blueprint->options.batch_tokens,
+           even = total / TG_CEIL_DIV(total, limit);
+    size_t count = 1;
+    while (count < left && start[count * streams] - start[0] < even &&
+           start[(count + 1) * streams] - start[0] <= limit)
+        count++;
+    return count;
+}
+
+tg_status tg_read_words(const tg_blueprint *blueprint, const tg_text *texts, size_t count,
+                        int threads, tg_word_rows *out, float *known, tg_error *error) {
+    tg_status status;
+    tg_lists ids = {0};
+    size_t words = blueprint->vocabulary.count;
+    TG_TRY(tg_encode_words(&blueprint->vocabulary, texts, count, threads, &ids, known, error));
+    if (!blueprint->idf)
+        goto done;
+    TG_TRY(TG_NEW(out->self_loops, count, error));
+    TG_TRY(tg_graph_attach(&ids, words, blueprint->idf, blueprint->word_scale, threads, &out->links,
+                           out->self_loops, error));
+    status = tg_unit_tfidf(&ids, words, blueprint->idf, threads, &out->bags, error);
+done:
+    tg_lists_free(&ids);
+    return status;
+}
+
+void tg_word_rows_free(tg_word_rows *rows) {
+    tg_csr_free(&rows->links);
+    tg_csr_free(&rows->bags);
+    free(rows->self_loops);
+}

@@ -1,0 +1,54 @@
+/* Everything about a neural model but its weights: its shape, and how it reads text. Training
+ * writes this into the archive first, then opens it just as a loaded model does. */
+#pragma once
+
+#include "base/options.h"
+#include "graph/graph.h"
+#include "model/encoder_config.h"
+#include "store/checkpoint.h"
+#include "text/subword/tokenizer.h"
+
+typedef struct {
+    tg_options options; /* only the settings that prediction needs are set */
+    size_t classes;
+    bool multi_label;
+
+    tg_tokenizer *tokenizer; /* NULL if there is no encoder */
+    tg_encoder_config encoder;
+    size_t max_tokens;
+
+    tg_vocabulary vocabulary;      /* borrowed from the archive, like the two arrays */
+    const float *idf, *word_scale; /* NULL if there is no graph network */
+} tg_blueprint;
+
+/* `checkpoint` is NULL with no encoder, and `graph` with no graph network. */
+TG_MUST_USE tg_status tg_blueprint_store(const tg_options *options, const tg_checkpoint *checkpoint,
+                                         const tg_vocabulary *vocabulary, const tg_graph *graph,
+                                         tg_archive *archive, tg_error *error);
+
+/* `out` starts zeroed, and is closed even after a failure. `source` is named in messages. */
+TG_MUST_USE tg_status tg_blueprint_open(const tg_archive *archive, const char *source,
+                                        size_t classes, bool multi_label, tg_blueprint *out,
+                                        tg_error *error);
+void tg_blueprint_close(tg_blueprint *blueprint);
+
+/* The encoder's input. No sequence is empty. `cut_count` may be NULL. */
+TG_MUST_USE tg_status tg_read_tokens(const tg_blueprint *blueprint, const tg_text *texts,
+                                     size_t count, int threads, tg_lists *out, size_t *cut_count,
+                                     tg_error *error);
+
+/* How many texts from `first`, each of `streams` sequences, fit batch_tokens; at least one. */
+size_t tg_texts_that_fit(const tg_blueprint *blueprint, const tg_lists *tokens, size_t first,
+                         size_t streams);
+
+/* The graph network's input: texts as rows over the words. */
+typedef struct {
+    tg_csr links, bags;
+    float *self_loops;
+} tg_word_rows;
+
+/* `out` starts zeroed, and is freed even after a failure. `known` may be NULL. */
+TG_MUST_USE tg_status tg_read_words(const tg_blueprint *blueprint, const tg_text *texts,
+                                    size_t count, int threads, tg_word_rows *out, float *known,
+                                    tg_error *error);
+void tg_word_rows_free(tg_word_rows *rows);

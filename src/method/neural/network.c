@@ -1,0 +1,143 @@
+#include "method/neural/network.h"
+
+#include "kernel/cpu.h"
+
+/* Texts are read this many at a time, which bounds the memory of their tokens and words. */
+enum { READ_AT_ONCE = 1024 };
+
+tg_status tg_network_device(const tg_blueprint *blueprint, int threads, tg_device **out,
+                            tg_error *error) {
+    bool exact = tg_is(blueprint->options.precision, "f32");
+    return tg_cpu_open(exact ? TG_ISA_AVX512 : TG_ISA_AVX512_BF16, threads, out, error);
+}
+
+tg_status tg_network_declare(tg_network *network, tg_error *error) {
+    const tg_blueprint *blueprint = &network->blueprint;
+    const tg_options *options = &blueprint->options;
+    const tg_network_groups *groups = &network->groups;
+    tg_parameters *set = &network->parameters;
+    size_t width = blueprint->encoder.width;
+    if (tg_has_encoder(network)) {
+        tg_encoder_declare(&network->encoder, &blueprint->encoder, blueprint->max_tokens, set,
+                           &groups->encoder);
+        network->head =
+            tg_declare_dense(set, &groups->head, "head", width, blueprint->classes, true);
+    }
+    if (tg_has_graph(network)) {
+        tg_graph_config config = {
+            .deep = tg_is(options->graph, "gcnii"),
+            .layers = (size_t)options->graph_layers,
+            .input_width = width,
+            .width = (size_t)options->graph_width,
+            .words = blueprint->vocabulary.count,
+            .classes = blueprint->classes,
+            .alpha = (float)options->graph_alpha,
+            .theta = (float)options->graph_theta,
+            .dropout = (float)options->graph_dropout,
+            .norm = options->graph_norm,
+            .word_vectors = options->word_rate > 0,
+        };
+        tg_graph_net_declare(
+            &network->graph, &config, set,
+            (tg_graph_groups){&groups->graph_ends, &groups->graph_layers, &groups->word_vectors});
+    }
+    return tg_device_check(set->device, error);
+}
+
+void tg_network_free(tg_network *network) {
+    tg_parameters_free(&network->parameters);
+    tg_blueprint_close(&network->blueprint);
+}
+
+static tg_csr batch_rows(const tg_csr *matrix, const tg_network_batch *batch) {
+    return (tg_csr){batch->count, matrix->cols, matrix->start + batch->first, matrix->column,
+                    matrix->value};
+}
+
+tg_tensor *tg_attached_states(tg_tape *tape, const tg_network *network,
+                              const tg_network_batch *batch) {
+    size_t count = batch->count;
+    tg_csr links = batch_rows(&batch->words->links, batch);
+    tg_csr *self_loops = tg_tape_csr(tape, count, count, count);
+    for (size_t r = 0; self_loops && r < count; r++) {
+        tg_csr_begin_row(self_loops, r);
+        tg_csr_append(self_loops, r, r, batch->words->self_loops[batch->first + r]);
+    }
+    /* Among one-hot nodes, a new text has no input of its own. */
+    tg_tensor *inputs =
+        batch->vectors ? batch->vectors : tg_zeros(tape, count, network->graph.config.width);
+    return tg_graph_states(tape, &network->graph,
+                           &(tg_neighbours){.links = &links, .self_loops = self_loops}, inputs);
+}
+
+static tg_tensor *probabilities(tg_tape *tape, const tg_network *network, tg_tensor *logits) {
+    return network->blueprint.multi_label ? tg_activate(tape, logits, TG_SIGMOID, 0)
+                                          : tg_softmax(tape, logits);
+}
+
+tg_opinions tg_classify(tg_tape *tape, const tg_network *network, const tg_network_batch *batch,
+                        tg_tensor *graph_states) {
+    tg_opinions p = {0};
+    if (tg_has_encoder(network)) {
+        tg_tensor *logits =
+            tg_logits(tape, batch->vectors, network->head.weight, network->head.bias);
+        p.fused = p.encoder = probabilities(tape, network, logits);
+    }
+    if (tg_has_graph(network)) {
+        tg_csr bags =
+            network->graph.word_vectors ? batch_rows(&batch->words->bags, batch) : (tg_csr){0};
+        tg_tensor *logits = tg_graph_logits(tape, &network->graph, graph_states, &bags);
+        p.fused = p.graph = probabilities(tape, network, logits);
+    }
+    if (p.encoder && p.graph) {
+        float lambda = (float)network->blueprint.options.lambda;
+        p.fused = tg_blend(tape, lambda, p.graph, 1 - lambda, p.encoder);
+    }
+    return p;
+}
+
+static void to_logits(float *p, size_t count, bool multi_label) {
+    for (size_t i = 0; i < count; i++)
+        p[i] = logf(multi_label ? p[i] / fmaxf(1 - p[i], TG_PROBABILITY_MARGIN) : p[i]);
+}
+
+static tg_status score_some(tg_tape *tape, const tg_network *network, const tg_text *texts,
+                            size_t count, tg_scores scores, tg_error *error) {
+    const tg_blueprint *blueprint = &network->blueprint;
+    int threads = tape->device->threads;
+    tg_status status;
+    tg_word_rows words = {0};
+    tg_lists tokens = {0};
+    TG_TRY(tg_read_words(blueprint, texts, count, threads, &words, scores.known, error));
+    if (tg_has_encoder(network))
+        TG_TRY(tg_read_tokens(blueprint, texts, count, threads, &tokens, NULL, error));
+    for (tg_network_batch batch = {&words, 0, count}; batch.first < count;
+         batch.first += batch.count) {
+        if (tg_has_encoder(network)) {
+            batch.count = tg_texts_that_fit(blueprint, &tokens, batch.first, 1);
+            tg_lists sequences = tg_lists_slice(&tokens, batch.first, batch.count);
+            batch.vectors = tg_encode(tape, &network->encoder, &sequences, NULL);
+        }
+        tg_tensor *states =
+            tg_has_graph(network) ? tg_attached_states(tape, network, &batch) : NULL;
+        tg_output(tape, tg_classify(tape, network, &batch, states).fused,
+                  scores.logits + batch.first * blueprint->classes);
+        TG_TRY(tg_tape_finish(tape, error));
+    }
+    to_logits(scores.logits, count * blueprint->classes, blueprint->multi_label);
+done:
+    tg_word_rows_free(&words);
+    tg_lists_free(&tokens);
+    return status;
+}
+
+tg_status tg_network_score(tg_tape *tape, const tg_network *network, const tg_text *texts,
+                           size_t count, tg_scores scores, tg_error *error) {
+    tape->training = false;
+    for (size_t first = 0; first < count; first += READ_AT_ONCE) {
+        tg_scores part = {scores.logits + first * network->blueprint.classes, scores.known + first};
+        TG_CHECK(score_some(tape, network, texts + first, TG_MIN(READ_AT_ONCE, count - first), part,
+                            error));
+    }
+    return TG_OK;
+}

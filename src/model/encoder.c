@@ -1,0 +1,141 @@
+#include "model/encoder.h"
+
+#include <stdio.h>
+
+static bool is_relative(const tg_encoder_config *config) {
+    return config->layout == TG_LAYOUT_XLNET;
+}
+
+static void declare_layer(tg_encoder *encoder, size_t index, tg_parameters *set,
+                          const tg_group *group) {
+    const tg_encoder_config *config = &encoder->config;
+    tg_encoder_layer *layer = &encoder->layers[index];
+    size_t width = config->width;
+    bool relative = is_relative(config);
+    char name[64];
+#define NAMED(part) (snprintf(name, sizeof name, "encoder.%zu.%s", index, part), name)
+    layer->qkv = tg_declare_dense(set, group, NAMED("qkv"), width, 3 * width, !relative);
+    if (relative) {
+        layer->distance = tg_declare_dense(set, group, NAMED("distance"), width, width, false);
+        tg_parameter_spec biases = {TG_VECTOR, TG_BIAS_ROWS, width, .group = group};
+        layer->relative_biases = tg_declare(set, biases, "%s", NAMED("relative_biases"));
+    }
+    layer->projection = tg_declare_dense(set, group, NAMED("projection"), width, width, !relative);
+    layer->attention_norm =
+        tg_declare_norm(set, group, NAMED("attention_norm"), width, config->epsilon);
+    layer->up = tg_declare_dense(set, group, NAMED("up"), width, config->inner, true);
+    layer->down = tg_declare_dense(set, group, NAMED("down"), config->inner, width, true);
+    layer->output_norm = tg_declare_norm(set, group, NAMED("output_norm"), width, config->epsilon);
+#undef NAMED
+}
+
+/* Sequences are given room in steps, so that the products over distances come in few sizes. */
+static size_t reach_of(size_t longest) {
+    return TG_ROUND_UP(longest, 8);
+}
+
+/* R(t) = [sin(t f_c) for each c, cos(t f_c) for each c], f_c = 10000^(-2c / width). */
+static tg_matrix make_sinusoids(const tg_encoder_config *config, size_t reach, tg_parameters *set) {
+    size_t width = config->width, half = width / 2;
+    double limit = config->distance_limit > 0 ? (double)config->distance_limit : INFINITY;
+    float *table;
+    if (!tg_device_ok(set->device) ||
+        TG_NEW(table, 2 * reach * width, &set->device->error) != TG_OK)
+        return (tg_matrix){0};
+    for (size_t c = 0; c < half; c++) {
+        double frequency = pow(10000, -(double)c / (double)half);
+        for (size_t row = 0; row < 2 * reach; row++) {
+            double angle = fmax(-limit, fmin(limit, (double)reach - 1 - (double)row)) * frequency;
+            table[row * width + c] = (float)sin(angle);
+            table[row * width + half + c] = (float)cos(angle);
+        }
+    }
+    tg_matrix sinusoids =
+        tg_parameters_copy(set, (tg_matrix){table, 2 * reach, width, TG_F32}, set->device->compute);
+    free(table);
+    return sinusoids;
+}
+
+void tg_encoder_declare(tg_encoder *encoder, const tg_encoder_config *config, size_t longest,
+                        tg_parameters *set, const tg_group *group) {
+    *encoder = (tg_encoder){.config = *config};
+    tg_parameter_spec table = {TG_TABLE, config->vocabulary, config->width, 0, 0.03F, group};
+    encoder->tokens = tg_declare(set, table, "encoder.tokens");
+    if (is_relative(config)) {
+        encoder->sinusoids = make_sinusoids(config, reach_of(longest), set);
+    } else {
+        table.rows = config->positions;
+        encoder->positions = tg_declare(set, table, "encoder.positions");
+        encoder->norm = tg_declare_norm(set, group, "encoder.norm", config->width, config->epsilon);
+    }
+    for (size_t index = 0; index < config->layers; index++)
+        declare_layer(encoder, index, set, group);
+}
+
+static tg_tensor *embed(tg_tape *tape, const tg_encoder *encoder, const tg_packing *packing,
+                        const tg_lists *sequences) {
+    const tg_encoder_config *config = &encoder->config;
+    const tg_csr *ids = tg_lookup_rows(tape, packing, sequences, config->vocabulary);
+    tg_tensor *h = tg_combine(tape, ids, encoder->tokens);
+    if (!is_relative(config)) {
+        const tg_csr *places = tg_lookup_rows(tape, packing, NULL, config->positions);
+        h = tg_layer_norm(tape, h, 0, tg_combine(tape, places, encoder->positions), &encoder->norm);
+    }
+    return tg_drop(tape, h, config->dropout);
+}
+
+/* The sinusoids that this batch needs, with one dropout mask for all layers. */
+static tg_tensor *distances(tg_tape *tape, const tg_encoder *encoder, const tg_packing *packing) {
+    size_t reach = reach_of(packing->longest), middle = encoder->sinusoids.rows / 2;
+    tg_matrix rows = tg_matrix_rows(encoder->sinusoids, middle - reach, 2 * reach);
+    return tg_drop(tape, tg_constant(tape, rows), encoder->config.inner_dropout);
+}
+
+/* `keep`, if given, picks the only rows that are wanted. Nothing after attention mixes rows, so
+ * the others stop there. */
+static tg_tensor *block(tg_tape *tape, const tg_encoder_config *config,
+                        const tg_encoder_layer *layer, tg_tensor *h, const tg_packing *packing,
+                        tg_tensor *sinusoids, const tg_csr *keep) {
+    tg_tensor *positions = sinusoids ? tg_apply(tape, layer->distance, sinusoids) : NULL;
+    tg_tensor *attended = tg_attend(tape, tg_apply(tape, layer->qkv, h), packing, config->heads,
+                                    config->attention_dropout, positions, layer->relative_biases);
+    if (keep) {
+        attended = tg_combine(tape, keep, attended);
+        h = tg_combine(tape, keep, h);
+    }
+    h = tg_layer_norm(tape, tg_apply(tape, layer->projection, attended), config->projection_dropout,
+                      h, &layer->attention_norm);
+    tg_tensor *inner =
+        tg_activate(tape, tg_apply(tape, layer->up, h), config->activation, config->inner_dropout);
+    return tg_layer_norm(tape, tg_apply(tape, layer->down, inner), config->dropout, h,
+                         &layer->output_norm);
+}
+
+tg_tensor *tg_encode(tg_tape *tape, const tg_encoder *encoder, const tg_lists *sequences,
+                     const tg_mix *mix) {
+    const tg_encoder_config *config = &encoder->config;
+    const tg_packing *packing = tg_pack(tape, sequences);
+    if (!packing)
+        return &tape->empty;
+    tg_tensor *sinusoids = is_relative(config) ? distances(tape, encoder, packing) : NULL;
+    tg_pooling class_token = is_relative(config) ? TG_POOL_LAST : TG_POOL_FIRST;
+
+    const struct tg_node *mark = tape->newest;
+    tg_tensor *h = embed(tape, encoder, packing, sequences);
+    for (size_t index = 0; index < config->layers; index++) {
+        if (mix && mix->layer == index)
+            h = tg_combine(tape, tg_mixing_rows(tape, &packing, mix), h);
+        bool prune = index + 1 == config->layers && !config->mean_pooling;
+        const tg_csr *keep = prune ? tg_pooling_rows(tape, packing, class_token) : NULL;
+        h = block(tape, config, &encoder->layers[index], h, packing, sinusoids, keep);
+        tg_tape_sweep(tape, mark, h);
+    }
+    h = tg_drop(tape, h, config->inner_dropout);
+    if (config->mean_pooling)
+        h = tg_combine(tape, tg_pooling_rows(tape, packing, TG_POOL_MEAN), h);
+    if (mix && mix->layer == config->layers) {
+        packing = tg_pack_pooled(tape, packing->sequences);
+        h = tg_combine(tape, packing ? tg_mixing_rows(tape, &packing, mix) : NULL, h);
+    }
+    return h;
+}

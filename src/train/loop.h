@@ -1,0 +1,35 @@
+/* The training loop: shuffled batches, the rate schedule, validation and early stopping. */
+#pragma once
+
+#include "nn/parameters.h"
+
+/* Higher accuracy wins; lower loss breaks a tie. */
+typedef struct {
+    double accuracy, loss;
+} tg_validation;
+
+typedef struct {
+    const char *stage; /* its name in progress reports */
+    size_t examples, batch_size, epochs;
+    size_t patience; /* stop after this many epochs with no gain; 0 never stops */
+    double warmup;   /* the share of the run over which the rates rise from 0 */
+    bool decay;      /* they then fall linearly to 0; else they stay */
+    double seconds;  /* if positive, the schedule is compressed to end within this time */
+    float clip;
+    tg_random random;
+    const tg_monitor *monitor;
+
+    void *context;
+    /* Leaves the gradient of the batch's mean loss in the parameters, and gives that loss. */
+    tg_status (*learn)(void *context, const size_t *batch, size_t count, double *loss, tg_error *);
+    /* Optional, after each epoch. Without it, the latest epoch counts as the best. */
+    tg_status (*validate)(void *context, tg_validation *, tg_error *);
+    /* Optional, after each epoch that is the best so far. */
+    tg_status (*keep)(void *context, tg_error *);
+} tg_course;
+
+TG_MUST_USE tg_status tg_run_course(const tg_course *course, tg_tape *tape, tg_parameters *set,
+                                    tg_error *error);
+
+/* The factor on the rates when the share `done` of the run is behind. */
+double tg_rate_scale(const tg_course *course, double done);
