@@ -1,0 +1,30 @@
+/* Sixteen classes side by side. Loops over the lanes are plain C that the compiler vectorises. */
+#pragma once
+
+#include <stdalign.h>
+
+#include "tensor/csr.h"
+
+enum { TG_LANES = 16 };
+
+typedef struct {
+    alignas(64) float lane[TG_LANES];
+} tg_lanes;
+
+#define TG_EACH_LANE(l) _Pragma("GCC unroll 16") for (int l = 0; l < TG_LANES; l++)
+
+/* Compiles a function for each vector width; the loader picks one. It must hold no OpenMP region,
+ * which would be compiled only once. */
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define TG_VECTORIZED __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define TG_VECTORIZED
+#endif
+
+/* Zeroed rows for free(). */
+TG_MUST_USE tg_status tg_lanes_new(size_t count, tg_lanes **out, tg_error *error);
+
+/* out[r] = gain[r] x the sum over row r of value x in[column]. If `gain` or the matrix's values are
+ * NULL they count as 1. */
+void tg_lanes_multiply(const tg_csr *matrix, const tg_lanes *in, const tg_lanes *gain, tg_lanes *out,
+                       int threads);

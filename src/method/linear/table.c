@@ -1,0 +1,217 @@
+#include "method/linear/table.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+#include "graph/tfidf.h"
+#include "method/linear/lanes.h"
+#include "knob.h"
+
+enum {
+    SLOTS_PER_ROW = 2,
+    MOST_PROBES = 256, /* far beyond any run in a half-full index */
+    PADDING_ROWS = TG_LANES / 4,
+    IDF_UNITS = 16,
+    LARGEST_WEIGHT = 127,
+    READING_FIELDS = sizeof(tg_reading) / sizeof(float)
+};
+
+/* A step's code is 8 bits of a float: 6 of the exponent, counted from 2^-48, and 2 of the rest. */
+enum { STEP_SHIFT = 21, SMALLEST_STEP = (127 - 48) << 2 };
+
+static const float lead_words = 16; /* the lead has faded to a half after this many */
+static const float largest_stored_number = 1e6F;
+
+static size_t row_bytes(const tg_table *table) {
+    return sizeof(tg_row) + table->classes;
+}
+
+static tg_row *row_at(const tg_table *table, size_t row) {
+    return (tg_row *)(table->rows + row * row_bytes(table));
+}
+
+static float decode_step(uint8_t code) {
+    uint32_t bits = (uint32_t)(code + SMALLEST_STEP) << STEP_SHIFT;
+    float step;
+    memcpy(&step, &bits, sizeof step);
+    return step;
+}
+
+/* Rounds up. */
+static uint8_t encode_step(float step) {
+    int32_t bits;
+    memcpy(&bits, &step, sizeof bits);
+    int32_t code = (bits >> STEP_SHIFT) + 1 - SMALLEST_STEP;
+    return (uint8_t)TG_MIN(TG_MAX(code, 0), UINT8_MAX);
+}
+
+static size_t home_slot(const tg_table *table, uint64_t hash) {
+    return (hash >> 32) * table->slot_count >> 32;
+}
+
+static size_t next_slot(const tg_table *table, size_t slot) {
+    return slot + 1 < table->slot_count ? slot + 1 : 0;
+}
+
+tg_status tg_table_new(size_t row_count, size_t classes, tg_table *out, tg_error *error) {
+    tg_table table = {classes, row_count, SLOTS_PER_ROW * row_count};
+    table.slots = tg_allocate(table.slot_count, sizeof(tg_slot));
+    table.rows = tg_allocate(row_count + PADDING_ROWS, row_bytes(&table));
+    table.bias = tg_allocate(classes, sizeof(float));
+    if (!table.slots || !table.rows || !table.bias) {
+        tg_table_free(&table);
+        return tg_out_of_memory(error);
+    }
+    *out = table;
+    return TG_OK;
+}
+
+void tg_table_free(tg_table *table) {
+    free(table->slots);
+    free(table->rows);
+    free(table->bias);
+    *table = (tg_table){0};
+}
+
+void tg_table_set_idf(tg_table *table, size_t row, float idf) {
+    row_at(table, row)->idf = (uint8_t)TG_MIN(lrintf(idf * IDF_UNITS), UINT8_MAX);
+}
+
+void tg_table_insert(tg_table *table, uint64_t hash, size_t row, float idf) {
+    size_t slot = home_slot(table, hash);
+    while (table->slots[slot].row)
+        slot = next_slot(table, slot);
+    table->slots[slot] = (tg_slot){(uint32_t)hash, (uint32_t)row};
+    tg_table_set_idf(table, row, idf);
+}
+
+void tg_table_set_weights(tg_table *table, size_t row, const float *weights) {
+    tg_row *out = row_at(table, row);
+    float largest = 0;
+    for (size_t c = 0; c < table->classes; c++)
+        largest = TG_MAX(largest, fabsf(weights[c]));
+    out->step = encode_step(largest / LARGEST_WEIGHT);
+    float units = 1 / decode_step(out->step);
+    for (size_t c = 0; c < table->classes; c++)
+        out->weights[c] = (int8_t)lrintf(weights[c] * units);
+}
+
+tg_status tg_table_store(const tg_table *table, tg_archive *archive, tg_error *error) {
+    TG_CHECK(tg_archive_put(archive, "linear.slots", TG_U32, table->slot_count, 2, table->slots,
+                            error));
+    TG_CHECK(tg_archive_put(archive, "linear.rows", TG_U8, table->row_count + PADDING_ROWS,
+                            row_bytes(table), table->rows, error));
+    TG_CHECK(tg_archive_put(archive, "linear.bias", TG_F32, 1, table->classes, table->bias, error));
+    return tg_archive_put(archive, "linear.reading", TG_F32, 1, READING_FIELDS, &table->reading,
+                          error);
+}
+
+static bool are_moderate(const tg_array *array) {
+    const float *numbers = array->data;
+    for (size_t i = 0; i < array->count; i++)
+        if (!(fabsf(numbers[i]) <= largest_stored_number))
+            return false;
+    return true;
+}
+
+tg_status tg_table_open(const tg_archive *archive, size_t classes, tg_table *out, tg_error *error) {
+    tg_table table = {classes};
+    const tg_array *slots, *rows, *bias, *reading;
+    TG_CHECK(tg_archive_require(archive, "linear.slots", TG_U32, TG_ANY_SIZE, 2, &slots, error));
+    TG_CHECK(tg_archive_require(archive, "linear.rows", TG_U8, TG_ANY_SIZE, row_bytes(&table),
+                                &rows, error));
+    TG_CHECK(tg_archive_require(archive, "linear.bias", TG_F32, 1, classes, &bias, error));
+    TG_CHECK(
+        tg_archive_require(archive, "linear.reading", TG_F32, 1, READING_FIELDS, &reading, error));
+    table.slot_count = slots->count / 2;
+    size_t stored_rows = rows->count / row_bytes(&table);
+    if (!table.slot_count || table.slot_count > UINT32_MAX || stored_rows <= PADDING_ROWS ||
+        !are_moderate(bias) || !are_moderate(reading))
+        return tg_fail(error, TG_ERROR_FORMAT,
+                       "%s: the table of weights is damaged; train the model again",
+                       tg_archive_source(archive));
+    table.row_count = stored_rows - PADDING_ROWS;
+    table.slots = (tg_slot *)slots->data;
+    table.rows = (uint8_t *)rows->data;
+    table.bias = (float *)bias->data;
+    memcpy(&table.reading, reading->data, sizeof table.reading);
+    *out = table;
+    return TG_OK;
+}
+
+static inline uint32_t find_row(const tg_table *table, uint64_t hash) {
+    size_t slot = home_slot(table, hash);
+    for (int probe = 0; probe < MOST_PROBES; probe++, slot = next_slot(table, slot)) {
+        tg_slot held = table->slots[slot];
+        if (held.tag == (uint32_t)hash || !held.row)
+            return held.row < table->row_count ? held.row : 0;
+    }
+    return 0;
+}
+
+uint32_t tg_table_find(const tg_table *table, uint64_t hash) {
+    return find_row(table, hash);
+}
+
+/* Separate passes, each fetching what the next one reads, keep many cache misses in flight. */
+tg_status tg_table_read(const tg_table *table, tg_text text, tg_text_vector *vector,
+                        tg_error *error) {
+    TG_CHECK(tg_bag_fill(&vector->bag, text, table->reading.pairs != 0, error));
+    const tg_term *terms = vector->bag.terms;
+    size_t count = vector->bag.count;
+    TG_CHECK(TG_RESERVE(vector->rows, vector->row_capacity, count, error));
+    TG_CHECK(TG_RESERVE(vector->values, vector->value_capacity, count, error));
+    for (size_t t = 0; t < count; t++)
+        __builtin_prefetch(&table->slots[home_slot(table, terms[t].hash)]);
+    for (size_t t = 0; t < count; t++) {
+        vector->rows[t] = find_row(table, terms[t].hash);
+        __builtin_prefetch(row_at(table, vector->rows[t]));
+    }
+    float squares[2] = {0}; /* of the words and of the pairs */
+    for (size_t t = 0; t < count; t++) {
+        float lw = K("LW", lead_words);
+        float lead = 1 + table->reading.lead * lw / (lw + (float)terms[t].position);
+        float value =
+            tg_damped_count((float)terms[t].count) * lead * row_at(table, vector->rows[t])->idf;
+        squares[!terms[t].source] += value * value;
+        vector->values[t] = value;
+    }
+    float scales[2] = {tg_unit_scale(squares[0]), tg_unit_scale(squares[1])};
+    if (K("JOINT", 0)) scales[0] = scales[1] = tg_unit_scale((squares[0] + squares[1]) / 3);
+    for (size_t t = 0; t < count; t++)
+        vector->values[t] *= scales[!terms[t].source];
+    return TG_OK;
+}
+
+void tg_text_vector_free(tg_text_vector *vector) {
+    tg_bag_free(&vector->bag);
+    free(vector->rows);
+    free(vector->values);
+    *vector = (tg_text_vector){0};
+}
+
+/* Lanes past the last class read into the next row, and are thrown away. */
+TG_VECTORIZED static void add_lanes(const tg_table *table, const uint32_t *rows,
+                                    const float *values, size_t count, size_t first,
+                                    float *scores) {
+    float sum[TG_LANES] = {0};
+    for (size_t i = 0; i < count; i++) {
+        const tg_row *row = row_at(table, rows[i]);
+        float factor = values[i] * decode_step(row->step);
+#pragma omp simd
+        for (int l = 0; l < TG_LANES; l++)
+            sum[l] += factor * (float)row->weights[first + l];
+    }
+    for (size_t c = first; c < TG_MIN(first + TG_LANES, table->classes); c++)
+        scores[c] += sum[c - first];
+}
+
+void tg_table_add_rows(const tg_table *table, const uint32_t *rows, const float *values,
+                       size_t count, float *scores) {
+    for (size_t first = 0; first < table->classes; first += TG_LANES)
+        add_lanes(table, rows, values, count, first, scores);
+}
+
+float tg_gram_value(size_t count) {
+    return K("GP", .5) == .5f ? tg_unit_scale((float)count) : powf(count / 15.f, -K("GP", .5)) / sqrtf(15);
+}

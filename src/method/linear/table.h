@@ -1,0 +1,68 @@
+/* The whole of a linear model: a hash index, and one row of 8-bit class weights for each word,
+ * pair and character n-gram. Any bytes make a valid table, so opening one reads none of them. */
+#pragma once
+
+#include "method/linear/terms.h"
+#include "store/archive.h"
+
+/* A slot with row 0 is empty. Row 0 holds no feature: it stands for every unknown one. */
+typedef struct {
+    uint32_t tag; /* the hash's low half; its high half chooses the slot */
+    uint32_t row;
+} tg_slot;
+
+typedef struct {
+    uint8_t idf;  /* in sixteenths */
+    uint8_t step; /* what one unit of `weights` is worth, on a logarithmic scale */
+    int8_t weights[];
+} tg_row;
+
+/* How a text's terms are valued; part of the model. */
+typedef struct {
+    float pairs, grams; /* 1 if the table has them, else 0 */
+    float lead;         /* extra weight of the text's first word, which fades over the next ones */
+} tg_reading;
+
+typedef struct {
+    size_t classes, row_count, slot_count;
+    tg_slot *slots;
+    uint8_t *rows; /* [row_count] of tg_row, then padding for a whole vector to be read */
+    float *bias;   /* [classes] */
+    tg_reading reading;
+} tg_table;
+
+/* An empty table on the heap. */
+TG_MUST_USE tg_status tg_table_new(size_t row_count, size_t classes, tg_table *out,
+                                   tg_error *error);
+void tg_table_free(tg_table *table);
+void tg_table_insert(tg_table *table, uint64_t hash, size_t row, float idf);
+void tg_table_set_idf(tg_table *table, size_t row, float idf);
+/* Rounds weights[classes] into a row. */
+void tg_table_set_weights(tg_table *table, size_t row, const float *weights);
+
+TG_MUST_USE tg_status tg_table_store(const tg_table *table, tg_archive *archive, tg_error *error);
+/* Borrows the archive's arrays: the result is neither changed nor freed. */
+TG_MUST_USE tg_status tg_table_open(const tg_archive *archive, size_t classes, tg_table *out,
+                                    tg_error *error);
+
+/* The row of a feature, or 0. */
+uint32_t tg_table_find(const tg_table *table, uint64_t hash);
+
+/* A text as the table sees it. Starts zeroed, and is reused from text to text. */
+typedef struct {
+    tg_bag bag;
+    uint32_t *rows; /* [bag.count] */
+    float *values;  /* [bag.count]: words and pairs each make a vector of length 1 */
+    size_t row_capacity, value_capacity;
+} tg_text_vector;
+
+TG_MUST_USE tg_status tg_table_read(const tg_table *table, tg_text text, tg_text_vector *vector,
+                                    tg_error *error);
+void tg_text_vector_free(tg_text_vector *vector);
+
+/* Adds values[i] x the weights of rows[i] to scores[classes]. */
+void tg_table_add_rows(const tg_table *table, const uint32_t *rows, const float *values,
+                       size_t count, float *scores);
+
+/* The value of each n-gram in a word of value 1 that has `count` of them. */
+float tg_gram_value(size_t count);

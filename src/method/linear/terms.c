@@ -1,0 +1,116 @@
+#include "method/linear/terms.h"
+
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "knob.h"
+
+enum { SHORTEST_GRAM = 3, LONGEST_GRAM = 5, FEWEST_SLOTS = 64, MOST_FIRST_SLOTS = 1 << 14 };
+enum { TEXT_EDGE = 1, WORD_EDGE = 2 }; /* stand in for a word's hash and for a character */
+
+/* The hash of a sequence, from that of its beginning and its next item. */
+static uint64_t extend_hash(uint64_t beginning, uint64_t item) {
+    return tg_random_next(&(tg_random){beginning * 0xd1342543de82ef95U + item});
+}
+
+uint64_t tg_word_hash(tg_text word) {
+    return XXH3_64bits(word.data, word.size);
+}
+
+static inline uint32_t *find_slot(const tg_bag *bag, uint64_t hash) {
+    size_t mask = bag->slot_count - 1;
+    size_t slot = hash & mask;
+    while (bag->slots[slot] && bag->terms[bag->slots[slot] - 1].hash != hash)
+        slot = (slot + 1) & mask;
+    return &bag->slots[slot];
+}
+
+/* Makes room for slot_count / 2 terms. */
+static tg_status resize(tg_bag *bag, size_t slot_count, tg_error *error) {
+    if (slot_count > UINT32_MAX)
+        return tg_fail(error, TG_ERROR_UNSUPPORTED, "a text has over a billion words; split it");
+    TG_CHECK(TG_RESERVE(bag->terms, bag->capacity, slot_count / 2, error));
+    TG_CHECK(TG_RESERVE(bag->slots, bag->slot_capacity, slot_count, error));
+    bag->slot_count = slot_count;
+    memset(bag->slots, 0, slot_count * sizeof *bag->slots);
+    for (size_t t = 0; t < bag->count; t++)
+        *find_slot(bag, bag->terms[t].hash) = (uint32_t)t + 1;
+    return TG_OK;
+}
+
+static inline void add_term(tg_bag *bag, uint64_t hash, uint32_t position, const char *source) {
+    uint32_t *slot = find_slot(bag, hash);
+    if (*slot) {
+        bag->terms[*slot - 1].count++;
+    } else {
+        bag->terms[bag->count++] = (tg_term){hash, 1, position, source};
+        *slot = (uint32_t)bag->count;
+    }
+}
+
+tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_error *error) {
+    size_t slot_count = FEWEST_SLOTS;
+    while (slot_count < 2 * text.size && slot_count < MOST_FIRST_SLOTS)
+        slot_count *= 2;
+    bag->count = 0;
+    TG_CHECK(resize(bag, slot_count, error));
+    tg_word_reader reader;
+    tg_words_begin(&reader, text);
+    uint64_t previous = TEXT_EDGE, older = 0;
+    uint32_t position = 0;
+    for (;; position++) {
+        const char *source = (const char *)reader.at;
+        tg_text word = tg_words_next(&reader);
+        if (!word.size)
+            break;
+        if (K("NOPUNCT", 0) && tg_is_punctuation(word)) { position--; continue; }
+        if (2 * (bag->count + 4) > bag->slot_count)
+            TG_CHECK(resize(bag, 2 * bag->slot_count, error));
+        uint64_t hash = tg_word_hash(word);
+        add_term(bag, hash, position, source);
+        if (K("PAIRSKIPPUNCT", 0) && tg_is_punctuation(word)) continue;
+        if (pairs)
+            add_term(bag, extend_hash(previous, hash), position, NULL);
+        if (K("SKIP", 0) && older) add_term(bag, extend_hash(older + (K("SKIP", 0) == 2), hash), position, NULL);
+        older = previous;
+        previous = hash;
+    }
+    if (pairs && position)
+        add_term(bag, extend_hash(previous, TEXT_EDGE), position, NULL);
+    return TG_OK;
+}
+
+void tg_bag_free(tg_bag *bag) {
+    free(bag->terms);
+    free(bag->slots);
+    *bag = (tg_bag){0};
+}
+
+tg_text tg_term_word(const tg_term *term, tg_text text, tg_word_reader *reader) {
+    tg_words_begin(reader, (tg_text){term->source, text.size - (size_t)(term->source - text.data)});
+    return tg_words_next(reader);
+}
+
+size_t tg_word_grams(tg_text word, uint64_t hashes[TG_MOST_GRAMS]) {
+    uint32_t characters[TG_GRAM_CHARACTERS] = {WORD_EDGE}; /* each as its UTF-8 bytes */
+    size_t length = 1;
+    for (size_t at = 0; at < word.size && length < TG_GRAM_CHARACTERS - 1; length++)
+        do
+            characters[length] = characters[length] << 8 | (uint8_t)word.data[at++];
+        while (at < word.size && (word.data[at] & 0xc0) == 0x80);
+    characters[length++] = WORD_EDGE;
+    size_t count = 0;
+    for (size_t first = 0; first < length; first++) {
+        uint64_t hash = 0;
+        for (size_t size = 1; size <= K("GMAX", LONGEST_GRAM) && first + size <= length; size++) {
+            hash = extend_hash(hash, characters[first + size - 1]);
+            if (size >= K("GMIN", SHORTEST_GRAM))
+                hashes[count++] = hash;
+        }
+    }
+    return count;
+}

@@ -1,0 +1,35 @@
+/* What the linear methods see of a text: its distinct words and pairs of adjacent words, and the
+ * character n-grams of a word. Each is known by a 64-bit hash. Training and prediction share it. */
+#pragma once
+
+#include "base/error.h"
+#include "text/words.h"
+
+typedef struct {
+    uint64_t hash;
+    uint32_t count;
+    uint32_t position;  /* of its first occurrence, in words */
+    const char *source; /* a word can be read again from here; NULL for a pair */
+} tg_term;
+
+/* Starts zeroed, and is reused from text to text. */
+typedef struct {
+    tg_term *terms;
+    size_t count, capacity;
+    uint32_t *slots; /* index + 1 of each term, or 0 */
+    size_t slot_count, slot_capacity;
+} tg_bag;
+
+/* The first and last words are also paired with the text's ends. */
+TG_MUST_USE tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_error *error);
+void tg_bag_free(tg_bag *bag);
+
+uint64_t tg_word_hash(tg_text word);
+
+/* The word that a term of `text` stands for. It lives in `reader`. */
+tg_text tg_term_word(const tg_term *term, tg_text text, tg_word_reader *reader);
+
+enum { TG_GRAM_CHARACTERS = 40, TG_MOST_GRAMS = 5 * TG_GRAM_CHARACTERS };
+
+/* Hashes the runs of 3 to 5 characters in "<word>", and gives their number. */
+size_t tg_word_grams(tg_text word, uint64_t hashes[TG_MOST_GRAMS]);
