@@ -20,6 +20,7 @@ has_header() {
 
 need_build() {
     need build-essential has_header stdio.h
+    need make command -v make
     need cmake command -v cmake
     need pkg-config command -v pkg-config
     need libcsv-dev has_header csv.h

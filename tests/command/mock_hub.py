@@ -89,7 +89,9 @@ class Handler(BaseHTTPRequestHandler):
         )
         commit = mock.main if revision == "main" else revision
         mock.after_request()
-        locked = mock.token and self.server.name == "hub" and authorization != f"Bearer {mock.token}"
+        locked = (
+            mock.token and self.server.name == "hub" and authorization != f"Bearer {mock.token}"
+        )
         if mock.outage == "hang up":
             return
         if mock.outage:
