@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -13,6 +14,7 @@
 #include "store/hub_settings.h"
 
 enum { SHA1_DIGITS = 40, SHA256_DIGITS = 64, MAX_ID = 200 };
+static const struct timespec LOCK_POLL = {.tv_nsec = 100000000};
 
 struct tg_hub {
     tg_hub_settings settings;
@@ -94,8 +96,8 @@ static tg_status commit_path(const tg_hub *hub, const char *area, const char *fi
     return tg_path_format(path, error, "%s/%s/%s/%s", hub->folder.text, area, hub->commit, file);
 }
 
-/* Notes are a convenience: a read-only cache works without them. */
-static void write_note(const tg_path *path, const char *text) {
+/* For refs and absences, whose failure is ignored: a read-only cache works without them. */
+static void try_to_record(const tg_path *path, const char *text) {
     if (tg_file_make_parents(path->text, NULL) == TG_OK)
         (void)!tg_file_write(path->text, &(tg_text){text, strlen(text)}, 1, NULL);
 }
@@ -110,7 +112,7 @@ static tg_status choose_commit(tg_hub *hub, const char *newest, tg_error *error)
     tg_file_unmap(&recorded);
     if (newest && strcmp(newest, hub->commit) != 0) {
         memcpy(hub->commit, newest, SHA1_DIGITS);
-        write_note(&ref, newest);
+        try_to_record(&ref, newest);
     }
     if (!is_hash(hub->commit, SHA1_DIGITS))
         *hub->commit = '\0';
@@ -197,32 +199,31 @@ static tg_status download_blob(const tg_hub *hub, const download *d, tg_error *e
                    hub->id);
 }
 
-/* Waits for the blob's lock, which closing the descriptor releases. */
-static tg_status lock_blob(const tg_hub *hub, const download *d, int *lock, tg_error *error) {
-    tg_path path;
-    TG_CHECK(tg_path_format(&path, error, "%s/.locks/%s/%s.lock", hub->settings.cache.text,
-                            hub->folder_name, d->facts.etag));
-    TG_CHECK(tg_file_make_parents(path.text, error));
-    *lock = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0664);
-    if (*lock < 0)
-        return tg_fail_errno(error, "write", path.text);
-    /* A file system without locks fails in another way, and the checksum still guards the blob. */
-    if (flock(*lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        tg_note(d->monitor, "waiting for another process to download %s", d->file);
-        if (flock(*lock, LOCK_EX) != 0) {
-            close(*lock);
-            return tg_fail(error, TG_ERROR_CANCELLED, "cancelled");
-        }
+/* Polls, so that the monitor can cancel the wait. A file system without locks fails with another
+ * errno; the checksum still guards the blob there. */
+static tg_status await_lock(int lock, const download *d, tg_error *error) {
+    for (bool told = false; flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;) {
+        if (!told)
+            tg_note(d->monitor, "waiting for another process to download %s", d->file);
+        told = true;
+        TG_CHECK(tg_progress(d->monitor, "waiting", 0, 1, error));
+        nanosleep(&LOCK_POLL, NULL);
     }
     return TG_OK;
 }
 
 static tg_status store_file(const tg_hub *hub, download *d, tg_path *path, tg_error *error) {
     tg_status status;
-    int lock;
+    tg_path lock_path;
     bool settled;
     TG_CHECK(tg_path_format(&d->blob, error, "%s/blobs/%s", hub->folder.text, d->facts.etag));
-    TG_CHECK(lock_blob(hub, d, &lock, error));
+    TG_CHECK(tg_path_format(&lock_path, error, "%s/.locks/%s/%s.lock", hub->settings.cache.text,
+                            hub->folder_name, d->facts.etag));
+    TG_CHECK(tg_file_make_parents(lock_path.text, error));
+    int lock = open(lock_path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0664);
+    if (lock < 0)
+        return tg_fail_errno(error, "write", lock_path.text);
+    TG_TRY(await_lock(lock, d, error));
     TG_TRY(consult_cache(hub, d->file, path, &settled, error)); /* the lock's last holder's work */
     if (settled)
         goto done;
@@ -255,7 +256,7 @@ static tg_status record_absence(const tg_hub *hub, const download *d, tg_error *
         return TG_OK;
     tg_path absence;
     TG_CHECK(commit_path(hub, ".no_exist", d->file, &absence, error));
-    write_note(&absence, "");
+    try_to_record(&absence, "");
     return TG_OK;
 }
 

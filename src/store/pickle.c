@@ -347,7 +347,7 @@ static tg_status perform(machine *m, uint64_t opcode) {
 
 tg_status tg_pickle_read(tg_pickle_reader *reader, tg_text *bytes, const tg_pickle **out,
                          tg_error *error) {
-    machine m = {reader, bytes, error};
+    machine m = {reader, bytes, error, .stack.count = 0, .memo.count = 0};
     for (;;) {
         uint64_t opcode;
         TG_CHECK(take_unsigned(&m, 1, &opcode));

@@ -103,14 +103,13 @@ static tg_status parse_storage(loader *l, const tg_pickle *id, view *tensor) {
     if (!type || !named.key || !find_storage_type(type->text, &named.type) ||
         (id->count > 5 && !tg_pickle_item(id, 5, TG_PICKLE_NONE)))
         return damaged(l, "\"%s\" names no storage", tensor->array.name);
-    tensor->storage = find_storage(l, named.key);
-    if (!tensor->storage) {
+    if (!json_object_get(l->storage_index, named.key)) {
         json_t *position = json_integer((json_int_t)l->storage_count);
         if (json_object_set_new_nocheck(l->storage_index, named.key, position) != 0)
             return tg_out_of_memory(l->error);
-        tensor->storage = &l->storages[l->storage_count++];
-        *tensor->storage = named;
+        l->storages[l->storage_count++] = named;
     }
+    tensor->storage = find_storage(l, named.key);
     tensor->array.type = named.type;
     return TG_OK;
 }
