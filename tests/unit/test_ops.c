@@ -1,0 +1,267 @@
+/* One table of op cases, each checked by finite differences, against the reference kernels on every
+ * instruction set that the CPU has, and across thread counts. Sizes are odd on purpose. */
+#include "support/check.h"
+
+#include <math.h>
+
+#include "kernel/cpu.h"
+#include "nn/adam.h"
+#include "nn/node.h"
+#include "nn/ops.h"
+#include "support/reference.h"
+
+enum { MOST_INPUTS = 4 };
+
+typedef struct op_case op_case;
+struct op_case {
+    const char *name;
+    tg_tensor *(*run)(tg_tape *, const op_case *, tg_tensor **inputs);
+    tg_parameter_spec inputs[MOST_INPUTS];
+    int variant;
+    float dropout;
+};
+
+static tg_tensor *linear(tg_tape *tape, const op_case *c, tg_tensor **in) {
+    return (c->variant ? tg_logits : tg_linear)(tape, in[0], in[1], in[2]);
+}
+
+/* Each input is used twice, so its gradient must accumulate. */
+static tg_tensor *reused(tg_tape *tape, const op_case *c, tg_tensor **in) {
+    (void)c;
+    tg_tensor *h = tg_linear(tape, in[0], in[1], NULL);
+    return tg_blend(tape, 0.3F, tg_activate(tape, h, TG_GELU, 0), -0.2F,
+                    tg_linear(tape, h, in[1], NULL));
+}
+
+static tg_tensor *activate(tg_tape *tape, const op_case *c, tg_tensor **in) {
+    return tg_activate(tape, in[0], (tg_activation)c->variant, c->dropout);
+}
+
+static tg_tensor *softmax(tg_tape *tape, const op_case *c, tg_tensor **in) {
+    (void)c;
+    return tg_softmax(tape, in[0]);
+}
+
+static tg_tensor *norm(tg_tape *tape, const op_case *c, tg_tensor **in) {
+    return tg_layer_norm(tape, in[0], c->dropout, in[3], &(tg_norm_weights){in[1], in[2], 1e-5F});
+}
+
+/* Lengths 1, 2, 70, 33 and 16, then two filler rows. */
+enum { PACKED_ROWS = 124, DISTANCES = 2 * 73 };
+
+static tg_tensor *attend(tg_tape *tape, const op_case *c, tg_tensor **in) {
+    static const size_t start[] = {0, 1, 3, 73, 106, 122};
+    tg_packing packing = {TG_COUNT(start) - 1, 70, PACKED_ROWS, start};
+    return tg_attend(tape, in[0], &packing, (size_t)c->variant, c->dropout, in[1], in[2]);
+}
+
+/* Symmetric, with some rows empty. */
+static tg_tensor *combine(tg_tape *tape, const op_case *c, tg_tensor **in) {
+    size_t side = in[0]->value.rows;
+    tg_csr *weights = tg_tape_csr(tape, side, side, side * side);
+    for (size_t r = 0; r < side; r++) {
+        tg_csr_begin_row(weights, r);
+        for (size_t k = 0; k < side; k++)
+            if (r * k % 5 == 1)
+                tg_csr_append(weights, r, k, sinf((float)(r + k)));
+    }
+    return (c->variant ? tg_propagate : tg_combine)(tape, weights, in[0]);
+}
+
+static tg_tensor *gather(tg_tape *tape, const op_case *c, tg_tensor **in) {
+    (void)c;
+    static const size_t rows[] = {4, 0, 4, SIZE_MAX, 2};
+    return tg_blend(tape, 1, tg_gather(tape, in[0], rows, 5), 1, tg_repeat(tape, in[1], 5));
+}
+
+static tg_tensor *losses(tg_tape *tape, const op_case *c, tg_tensor **in) {
+    static const float wanted[] = {0, 1, 0, 0.25F, 0, 0.75F};
+    bool independent = c->variant;
+    tg_tensor *p[2];
+    for (size_t i = 0; i < 2; i++)
+        p[i] = independent ? tg_activate(tape, in[i], TG_SIGMOID, 0) : tg_softmax(tape, in[i]);
+    tg_cross_entropy(tape, p[0], tg_input(tape, wanted, 2, 3, TG_F32), 0.5F, independent);
+    tg_jensen_shannon(tape, p[0], p[1], 3, independent);
+    return p[0];
+}
+
+/* clang-format off */
+#define M(rows, cols) {TG_DENSE, rows, cols, 0, 1}
+#define WIDE(rows, cols) {TG_DENSE, rows, cols, 0, 8}
+#define V(rows, cols) {TG_VECTOR, rows, cols, 0, 1}
+#define T(rows, cols) {TG_TABLE, rows, cols, 0, 1}
+/* clang-format on */
+
+static const op_case cases[] = {
+    {"linear", linear, {M(67, 35), M(301, 35), V(1, 301)}},
+    {"linear, one row", linear, {M(1, 3), M(1, 3)}},
+    {"logits", linear, {M(5, 33), M(3, 33), V(1, 3)}, 1},
+    {"inputs used twice", reused, {M(9, 19), M(19, 19)}},
+    {"dropout", activate, {M(7, 13)}, TG_IDENTITY, 0.3F},
+    {"relu", activate, {WIDE(3, 11)}, TG_RELU, 0.2F},
+    {"elu", activate, {WIDE(7, 13)}, TG_ELU},
+    {"gelu", activate, {WIDE(131, 133)}, TG_GELU},
+    {"gelu with dropout", activate, {M(5, 17)}, TG_GELU, 0.1F},
+    {"sigmoid", activate, {WIDE(7, 13)}, TG_SIGMOID},
+    {"softmax", softmax, {V(5, 37)}},
+    {"norm", norm, {M(3, 7), V(1, 7), V(1, 7)}},
+    {"norm with residual", norm, {M(99, 171), V(1, 171), V(1, 171), M(99, 171)}, 0, 0.1F},
+    {"attention", attend, {M(PACKED_ROWS, 3 * 64)}, 2},
+    {"attention, odd heads", attend, {M(PACKED_ROWS, 3 * 15)}, 3, 0.2F},
+    {"relative attention",
+     attend,
+     {M(PACKED_ROWS, 3 * 64), M(DISTANCES, 64), V(TG_BIAS_ROWS, 64)},
+     1},
+    {"relative attention, odd heads",
+     attend,
+     {M(PACKED_ROWS, 3 * 38), M(DISTANCES, 38), V(TG_BIAS_ROWS, 38)},
+     2,
+     0.2F},
+    {"combine", combine, {M(41, 215)}},
+    {"combine a table", combine, {T(41, 215)}},
+    {"propagate", combine, {M(41, 7)}, 1},
+    {"gather and repeat", gather, {T(6, 21), V(1, 21)}},
+    {"softmax losses", losses, {V(2, 3), V(2, 3)}},
+    {"sigmoid losses", losses, {V(2, 3), V(2, 3)}, 1},
+};
+
+typedef struct {
+    const op_case *op;
+    tg_tape tape;
+    tg_parameters set;
+    tg_tensor *inputs[MOST_INPUTS];
+    tg_matrix output; /* f32 */
+} trial;
+
+static void begin(trial *t, const op_case *op, tg_device *device) {
+    static const tg_group group = {0.01F, 0.5F, 0.1F};
+    *t = (trial){op, {device, true}, {device, true, .random = {7}}};
+    for (size_t i = 0; i < MOST_INPUTS && op->inputs[i].rows; i++) {
+        tg_parameter_spec spec = op->inputs[i];
+        spec.group = &group;
+        t->inputs[i] = tg_declare(&t->set, spec, "input %zu", i);
+    }
+}
+
+static void end(trial *t) {
+    tg_parameters_free(&t->set);
+    tg_tape_free(&t->tape);
+    tg_device_close(t->tape.device);
+}
+
+/* Leaves NaN where the op's results will go, so that an unwritten element shows. */
+static void poison(tg_tape *tape) {
+    enum { BYTES = 1 << 20 };
+    void *memory = tg_pool_take(&tape->pool, tape->device, BYTES);
+    memset(memory, 0xff, BYTES);
+    tg_pool_return(&tape->pool, memory);
+}
+
+/* The tape's loss plus a fixed random projection of the output, and optionally its gradients. */
+static double evaluate(trial *t, bool backward) {
+    tg_tape *tape = &t->tape;
+    tape->random = (tg_random){3};
+    poison(tape);
+    tg_tensor *out = t->op->run(tape, t->op, t->inputs);
+    if (!t->output.data)
+        t->output = tg_parameters_hold(&t->set, out->value.rows, out->value.cols, TG_F32);
+    tg_output(tape, out, t->output.data);
+    tg_matrix direction = tg_new_gradient(tape, out->value);
+    tg_random random = {11};
+    double total = tape->loss ? *tape->loss : 0;
+    for (size_t i = 0; i < tg_matrix_count(direction); i++) {
+        matrix_set(direction, i, tg_random_normal(&random));
+        total += matrix_get(direction, i) * matrix_get(t->output, i);
+    }
+    tg_give_gradient(tape, out, direction);
+    if (backward)
+        tg_tape_backward(tape);
+    assert_ok(tg_tape_finish(tape, &test_error));
+    return total;
+}
+
+static void check_finite_differences(const op_case *op, tg_device *device) {
+    const double step = 0.01;
+    trial t;
+    begin(&t, op, device);
+    evaluate(&t, true);
+    tg_random random = {5};
+    for (tg_parameter *p = t.set.first; p; p = p->next)
+        for (int probe = 0; probe < 6; probe++) {
+            size_t i = tg_random_below(&random, tg_matrix_count(p->master));
+            double value = matrix_get(p->master, i), slope = matrix_get(p->tensor.gradient, i);
+            matrix_set(p->master, i, value + step);
+            double above = evaluate(&t, false);
+            matrix_set(p->master, i, value - step);
+            double below = evaluate(&t, false);
+            matrix_set(p->master, i, value);
+            assert_near(slope, (above - below) / (2 * step), 2e-3 * (1 + fabs(slope)));
+        }
+    end(&t);
+}
+
+/* The tolerance is a share of the largest expected value. */
+static void check_same(tg_matrix actual, tg_matrix expected, double tolerance) {
+    double largest = 0;
+    for (size_t i = 0; i < tg_matrix_count(expected); i++)
+        largest = fmax(largest, fabs(matrix_get(expected, i)));
+    assert_true(largest > 0);
+    for (size_t i = 0; i < tg_matrix_count(expected); i++)
+        assert_near(matrix_get(actual, i), matrix_get(expected, i), tolerance * largest);
+}
+
+/* Outputs and gradients; then the optimiser, from the same gradients, for two steps. */
+static void check_agreement(const op_case *op, tg_device *tested, tg_device *oracle,
+                            double tolerance) {
+    trial a, b;
+    begin(&a, op, tested);
+    begin(&b, op, oracle);
+    for (int step = 0; step < 2; step++) {
+        evaluate(&a, true);
+        evaluate(&b, true);
+        check_same(a.output, b.output, tolerance);
+        for (tg_parameter *p = a.set.first, *q = b.set.first; p; p = p->next, q = q->next) {
+            check_same(p->tensor.gradient, q->tensor.gradient, tolerance);
+            memcpy(p->tensor.gradient.data, q->tensor.gradient.data,
+                   tg_matrix_bytes(q->tensor.gradient));
+        }
+        assert_ok(tg_adam_update(&a.tape, &a.set, 1, 1, &test_error));
+        assert_ok(tg_adam_update(&b.tape, &b.set, 1, 1, &test_error));
+        for (tg_parameter *p = a.set.first, *q = b.set.first; p; p = p->next, q = q->next)
+            check_same(p->master, q->master, fmin(tolerance, 1e-4));
+    }
+    end(&a);
+    end(&b);
+}
+
+static tg_device *open_cpu(int isa, int threads) {
+    tg_device *device;
+    assert_ok(tg_cpu_open((tg_isa)isa, threads, &device, &test_error));
+    return device;
+}
+
+static void op_is_right(void **state) {
+    const op_case *op = *state;
+    for (int isa = TG_ISA_PORTABLE; isa <= (int)tg_best_isa(); isa++) {
+        tg_device *device = open_cpu(isa, 2);
+        bool exact = device->compute == TG_F32;
+        double tolerance = exact ? 2e-5 : 2e-2;
+        check_agreement(op, device, open_reference_device(device->compute), tolerance);
+        /* Only oneDNN may order its sums by the thread count. */
+        bool uses_product = op->run == linear || op->run == reused;
+        check_agreement(op, open_cpu(isa, 3), open_cpu(isa, 1), uses_product ? tolerance : 0);
+        if (exact)
+            check_finite_differences(op, open_cpu(isa, 1));
+    }
+    /* A device that cannot read host memory is sent copies. */
+    tg_device *distant = open_cpu(TG_ISA_PORTABLE, 1);
+    distant->host_visible = false;
+    check_agreement(op, distant, open_cpu(TG_ISA_PORTABLE, 1), 0);
+}
+
+int main(void) {
+    struct CMUnitTest tests[TG_COUNT(cases)];
+    for (size_t i = 0; i < TG_COUNT(cases); i++)
+        tests[i] = (struct CMUnitTest){cases[i].name, op_is_right, NULL, NULL, (void *)&cases[i]};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
