@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TEXTGRAFT_BUILD", ROOT / "build"))
 NO_LIMIT = 2**64 - 1
 
 SENTENCES = [
@@ -85,7 +86,7 @@ class Encoded:
 
 
 def encode(tokenizer: Path, texts: list[str], limit: int = NO_LIMIT, threads: int = 1) -> Encoded:
-    program = Path(os.environ.get("TEXTGRAFT_BUILD", ROOT / "build")) / "tests" / "subword_ids"
+    program = BUILD / "tests" / "subword_ids"
     with tempfile.NamedTemporaryFile() as file:
         file.write(b"".join(text.encode() + b"\xff" for text in texts))
         file.flush()
