@@ -82,13 +82,12 @@ static tg_status take(machine *m, size_t size, const char **bytes) {
     return TG_OK;
 }
 
-/* Little-endian. Of a number wider than 64 bits, only the low ones are kept. */
+/* Little-endian, like the host. Of a number wider than 64 bits, only the low ones are kept. */
 static tg_status take_unsigned(machine *m, size_t width, uint64_t *value) {
     const char *bytes;
     TG_CHECK(take(m, width, &bytes));
     *value = 0;
-    while (width--)
-        *value = *value << 8 | (uint8_t)bytes[width];
+    memcpy(value, bytes, TG_MIN(width, sizeof *value));
     return TG_OK;
 }
 
@@ -347,7 +346,7 @@ static tg_status perform(machine *m, uint64_t opcode) {
 
 tg_status tg_pickle_read(tg_pickle_reader *reader, tg_text *bytes, const tg_pickle **out,
                          tg_error *error) {
-    machine m = {reader, bytes, error, .stack.count = 0, .memo.count = 0};
+    machine m = {reader, bytes, error};
     for (;;) {
         uint64_t opcode;
         TG_CHECK(take_unsigned(&m, 1, &opcode));
