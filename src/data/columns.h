@@ -1,0 +1,16 @@
+/* Which columns hold the text, the label and the id. */
+#pragma once
+
+#include "data/profile.h"
+
+enum { TG_TEXT_COLUMN_LIMIT = 64 };
+
+typedef struct {
+    size_t text[TG_TEXT_COLUMN_LIMIT], text_count;
+    size_t label, id; /* or TG_NONE */
+} tg_choice;
+
+/* The settings come first, then the model's columns, the usual names, and last the content.
+ * If the sample leaves the label in doubt, the whole input is profiled: it may be sorted. */
+TG_MUST_USE tg_status tg_choose_columns(tg_input *input, tg_profile *profile, tg_choice *choice,
+                                        tg_error *error);

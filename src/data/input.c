@@ -1,0 +1,45 @@
+#include "data/input.h"
+
+#include "data/fasttext.h"
+#include "data/jsonl.h"
+
+tg_status tg_input_row(tg_input *input, tg_cursor *cursor, bool wait, tg_error *error) {
+    tg_row *row = &input->row;
+    if (input->format == TG_TABLE)
+        return tg_table_row(&input->table, &input->source, cursor, wait, row, error);
+    tg_text line;
+    TG_CHECK(tg_source_line(&input->source, cursor, wait, &line, error));
+    row->line = line.data ? cursor->line - 1 : 0;
+    if (!line.data)
+        return TG_OK;
+    line = tg_trim(line);
+    if (input->format == TG_JSONL)
+        return tg_jsonl_row(line, input->source.name, &input->header, input->discovering, row,
+                            error);
+    if (input->format == TG_FASTTEXT)
+        return tg_fasttext_row(line, row, error);
+    tg_row_clear(row);
+    return tg_row_add(row, line, error);
+}
+
+bool tg_input_at_header(const tg_input *input) {
+    const tg_row *row = &input->row;
+    if (input->format != TG_TABLE || !input->named)
+        return false;
+    size_t names = 0;
+    for (size_t i = 0; i < row->count; i++) {
+        if (!row->cells[i].size)
+            continue;
+        if (tg_distinct_find(&input->header.spellings, row->cells[i], 0) == TG_NONE)
+            return false;
+        names++;
+    }
+    return names >= 2 && !tg_same_text(row->cells[0], row->cells[1]);
+}
+
+void tg_input_close(tg_input *input) {
+    tg_source_close(&input->source);
+    tg_table_free(&input->table);
+    tg_header_free(&input->header);
+    tg_row_free(&input->row);
+}
