@@ -1,0 +1,38 @@
+/* Growing memory for the command, which ends if there is none left. */
+#pragma once
+
+#include <string.h>
+
+#include "textgraft.h"
+
+/* Zeroed, and never NULL. */
+void *allocate(size_t count, size_t item_size);
+/* For the result of any other allocation. */
+void *allocated(void *memory);
+
+/* Starts zeroed; free `data`. */
+typedef struct {
+    char *data;
+    size_t size, capacity;
+} buffer;
+
+void buffer_grow(buffer *bytes, size_t more);
+
+static inline void put_bytes(buffer *out, const char *data, size_t size) {
+    if (size >= out->capacity - out->size)
+        buffer_grow(out, size);
+    memcpy(out->data + out->size, data, size);
+    out->size += size;
+}
+
+static inline void put_string(buffer *out, const char *string) {
+    put_bytes(out, string, strlen(string));
+}
+
+static inline void put_char(buffer *out, char byte) {
+    put_bytes(out, &byte, 1);
+}
+
+static inline tg_text text_of(const char *string) {
+    return (tg_text){string, strlen(string)};
+}

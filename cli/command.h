@@ -1,0 +1,43 @@
+/* The commands, and what the command line tells them. */
+#pragma once
+
+#include <stdio.h>
+
+#include "textgraft.h"
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* Returns a failure to the caller. */
+#define CHECK(call) \
+    do { \
+        tg_status checked_ = (call); \
+        if (checked_ != TG_OK) \
+            return checked_; \
+    } while (0)
+
+enum { TRAIN = 1, PREDICT = 2, EVAL = 4, INSPECT = 8, EVERY_COMMAND = 15 };
+enum { MOST_OPERANDS = 2 };
+
+typedef struct {
+    const char *operands[MOST_OPERANDS]; /* NULL where left out */
+    const char *output, *valid, *unlabeled, *format;
+    size_t top_k;
+    int threads; /* 0: every CPU */
+    bool json, quiet, help, with_ids;
+    tg_options *options;
+    const tg_monitor *monitor;
+} invocation;
+
+typedef struct {
+    const char *name;
+    unsigned bit;
+    const char *synopsis, *summary, *details;
+    size_t fewest_operands, most_operands;
+    tg_status (*run)(const invocation *call, tg_error *error);
+} command;
+
+extern const command train_command, predict_command, eval_command, inspect_command;
+
+/* Fills `error` and returns `status`. TG_ERROR_ARGUMENT means wrong usage. */
+tg_status fail(tg_error *error, tg_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));

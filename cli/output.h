@@ -1,0 +1,27 @@
+/* Where results go. A regular file is written beside its destination and renamed when complete, so
+ * a failure or an interruption leaves an earlier file as it was. */
+#pragma once
+
+#include "command.h"
+
+typedef struct {
+    FILE *stream;
+    const char *name;  /* for messages */
+    char *destination; /* what the partial file will replace; NULL if the stream is the output */
+} output;
+
+/* Whether `path` means standard input or output: NULL or "-". */
+bool is_standard(const char *path);
+
+/* Refuses an output that is the same regular file as an input, under any name. */
+tg_status check_distinct(const char *output_path, const char *input_path, tg_error *error);
+
+/* One output may be open at a time. */
+tg_status output_open(const char *path, output *out, tg_error *error);
+/* Nothing is held back, so that whoever reads a pipe sees it at once. */
+tg_status output_write(output *out, const char *data, size_t size, tg_error *error);
+/* Keeps the result only if `status` is TG_OK. Returns the final status. */
+tg_status output_close(output *out, tg_status status, tg_error *error);
+
+/* Describes errno. A reader that has left, as `head` does, gives TG_ERROR_CANCELLED. */
+tg_status fail_to_write(const char *name, tg_error *error);

@@ -1,0 +1,53 @@
+#include <stdlib.h>
+
+#include "stream.h"
+
+static tg_status write_predictions(const invocation *call, const record_format *format, output *out,
+                                   tg_error *error) {
+    const char *path = call->operands[1] ? call->operands[1] : "-";
+    tg_reader *reader;
+    CHECK(tg_reader_open(path, call->options, tg_model_columns(format->model), call->monitor,
+                         &reader, error));
+    buffer header = {0};
+    put_header(&header, format);
+    tg_status status = output_write(out, header.data, header.size, error);
+    free(header.data);
+    if (status == TG_OK)
+        status = stream_predictions(reader, format, call->threads ? call->threads : tg_cpu_count(),
+                                    out, error);
+    tg_reader_free(reader);
+    return status;
+}
+
+static tg_status run_predict(const invocation *call, tg_error *error) {
+    char separator;
+    CHECK(choose_separator(call, &separator, error));
+    CHECK(check_distinct(call->output, call->operands[0], error));
+    CHECK(check_distinct(call->output, call->operands[1], error));
+    tg_model *model;
+    CHECK(tg_model_load(call->operands[0], &model, error));
+
+    record_format format = record_format_new(model, call, separator);
+    output out;
+    tg_status status = output_open(call->output, &out, error);
+    if (status == TG_OK)
+        status = output_close(&out, write_predictions(call, &format, &out, error), error);
+    record_format_free(&format);
+    tg_model_free(model);
+    return status;
+}
+
+const command predict_command = {
+    .name = "predict",
+    .bit = PREDICT,
+    .synopsis = "MODEL [DATA]",
+    .summary = "Classify new texts",
+    .details = "DATA may also be plain lines, and is standard input if left out. Each record gives "
+               "one result,\nin order: the label, its probability, and the reason to abstain, if "
+               "there is one.\n\n"
+               "  echo 'I was charged twice' | textgraft predict tickets.tg\n"
+               "  textgraft predict tickets.tg new.csv --id ticket -o routed.csv",
+    .fewest_operands = 1,
+    .most_operands = 2,
+    .run = run_predict,
+};

@@ -1,0 +1,35 @@
+/* Predictions as TSV, CSV or JSON Lines. Labels are escaped once, so that a record costs a few
+ * copies and no allocation. */
+#pragma once
+
+#include "buffer.h"
+#include "command.h"
+
+/* Never changes once made, so threads share it. */
+typedef struct {
+    const tg_model *model;
+    size_t classes, top_k;
+    bool multi_label, with_ids;
+    char separator; /* between cells; 0 for JSON Lines */
+    char joiner;    /* between the labels in one cell */
+    buffer *labels; /* [classes], escaped */
+} record_format;
+
+/* One thread's output and scratch. Starts zeroed. */
+typedef struct {
+    buffer out, joined;
+    int32_t *ranking; /* [classes] */
+} record_writer;
+
+/* The separator that --format, or else the output's extension, asks for. */
+tg_status choose_separator(const invocation *call, char *separator, tg_error *error);
+
+record_format record_format_new(const tg_model *model, const invocation *call, char separator);
+void record_format_free(record_format *format);
+
+/* Only CSV has a header, so that the other formats give exactly one line for each record. */
+void put_header(buffer *out, const record_format *format);
+/* `id` is read only if the format has ids. */
+void put_record(record_writer *writer, const record_format *format, const tg_text *id,
+                tg_prediction prediction, const float *probabilities);
+void record_writer_free(record_writer *writer);

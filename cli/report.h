@@ -1,0 +1,18 @@
+/* Reports are JSON objects, printed as they are or laid out for a person. */
+#pragma once
+
+#include <jansson.h>
+
+#include "command.h"
+
+/* Prints the report, with `print_text` unless --json was given, and releases it. */
+void print_report(const invocation *call, json_t *report, void (*print_text)(json_t *report));
+
+/* A model's description may come from a stranger, so a missing or mistyped member is 0 or "". */
+double number_in(const json_t *object, const char *key);
+const char *string_in(const json_t *object, const char *key);
+
+/* Starts a line of the form "name   value". */
+void print_name(const char *name);
+/* The scores over all classes, as evaluation and a model's description give them. */
+void print_scores(const json_t *scores, bool multi_label);

@@ -1,0 +1,131 @@
+/* A worker takes a batch from the reader, classifies and formats it, and writes it when its turn
+ * comes. With a slow model, one worker spreads each batch over all the threads. With a quick one,
+ * reading and formatting weigh as much as the model, so every thread becomes a worker. */
+#include "stream.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "progress.h"
+
+enum { BATCH_RECORDS = 1024 };
+
+/* A table of features takes far less time than this for a byte of text, an encoder far more. */
+static const double QUICK_SECONDS_PER_BYTE = 1e-6;
+
+typedef struct {
+    const record_format *format;
+    atomic_bool stopped; /* no more batches are to be read */
+
+    pthread_mutex_t reading;
+    tg_reader *reader;
+    size_t batches_read;
+
+    pthread_mutex_t writing;
+    pthread_cond_t turn_passed;
+    output *out;
+    size_t batches_written;
+    tg_status status; /* of the first batch that failed */
+    tg_error *error;
+} stream;
+
+typedef struct {
+    size_t turn, count;
+    tg_text texts[BATCH_RECORDS], ids[BATCH_RECORDS];
+    buffer text_bytes, id_bytes;
+    tg_prediction predictions[BATCH_RECORDS];
+    float *probabilities; /* [BATCH_RECORDS, classes] */
+    record_writer writer;
+    tg_error error;
+} worker;
+
+/* The reader reuses its memory, so a worker keeps a copy. */
+static void copy_texts(tg_text *copies, buffer *bytes, const tg_text *texts, size_t count) {
+    bytes->size = 0;
+    for (size_t i = 0; i < count; i++)
+        put_bytes(bytes, texts[i].size ? texts[i].data : "", texts[i].size);
+    for (size_t i = 0, offset = 0; i < count; offset += texts[i++].size)
+        copies[i] = (tg_text){bytes->data + offset, texts[i].size};
+}
+
+static tg_status take_batch(stream *shared, worker *self) {
+    tg_batch batch = {0};
+    tg_status status = TG_OK;
+    pthread_mutex_lock(&shared->reading);
+    if (!shared->stopped)
+        status = tg_reader_next(shared->reader, BATCH_RECORDS, &batch, &self->error);
+    self->turn = shared->batches_read++;
+    self->count = status == TG_OK ? batch.count : 0;
+    if (!self->count)
+        shared->stopped = true;
+    copy_texts(self->texts, &self->text_bytes, batch.texts, self->count);
+    if (shared->format->with_ids)
+        copy_texts(self->ids, &self->id_bytes, batch.ids, self->count);
+    pthread_mutex_unlock(&shared->reading);
+    return status;
+}
+
+static tg_status classify_batch(const record_format *format, worker *self, int threads) {
+    self->writer.out.size = 0;
+    CHECK(tg_predict(format->model, self->texts, self->count, threads, self->predictions,
+                     self->probabilities, &self->error));
+    for (size_t i = 0; i < self->count; i++)
+        put_record(&self->writer, format, &self->ids[i], self->predictions[i],
+                   self->probabilities + i * format->classes);
+    return TG_OK;
+}
+
+/* A failure waits for its turn too, so that the one reported is the first in the input. */
+static void deliver_batch(stream *shared, worker *self, tg_status status) {
+    pthread_mutex_lock(&shared->writing);
+    while (shared->batches_written != self->turn)
+        pthread_cond_wait(&shared->turn_passed, &shared->writing);
+    if (shared->status == TG_OK && status == TG_OK)
+        status =
+            output_write(shared->out, self->writer.out.data, self->writer.out.size, &self->error);
+    if (shared->status == TG_OK && status != TG_OK) {
+        shared->status = status;
+        *shared->error = self->error;
+        shared->stopped = true;
+    }
+    shared->batches_written++;
+    pthread_cond_broadcast(&shared->turn_passed);
+    pthread_mutex_unlock(&shared->writing);
+}
+
+/* Works until the end or, if it has several threads, until the model proves quick. */
+static void work(stream *shared, int threads) {
+    worker *self = allocate(1, sizeof *self);
+    self->probabilities = allocate(BATCH_RECORDS * shared->format->classes, sizeof(float));
+    for (bool quick = false; !shared->stopped && !(quick && threads > 1);) {
+        tg_status status = take_batch(shared, self);
+        double start = seconds_now();
+        if (status == TG_OK)
+            status = classify_batch(shared->format, self, threads);
+        quick = seconds_now() - start < QUICK_SECONDS_PER_BYTE * (double)self->text_bytes.size;
+        deliver_batch(shared, self, status);
+    }
+    free(self->text_bytes.data);
+    free(self->id_bytes.data);
+    free(self->probabilities);
+    record_writer_free(&self->writer);
+    free(self);
+}
+
+tg_status stream_predictions(tg_reader *reader, const record_format *format, int threads,
+                             output *out, tg_error *error) {
+    stream shared = {.format = format,
+                     .reading = PTHREAD_MUTEX_INITIALIZER,
+                     .reader = reader,
+                     .writing = PTHREAD_MUTEX_INITIALIZER,
+                     .turn_passed = PTHREAD_COND_INITIALIZER,
+                     .out = out,
+                     .error = error};
+    work(&shared, threads);
+    if (!shared.stopped) {
+#pragma omp parallel num_threads(threads)
+        work(&shared, 1);
+    }
+    return shared.status;
+}

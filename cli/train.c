@@ -1,0 +1,85 @@
+#include <sys/stat.h>
+
+#include "output.h"
+#include "progress.h"
+
+typedef struct {
+    tg_dataset *data, *valid, *unlabeled;
+    tg_model *model;
+} training;
+
+static tg_status check_paths(const invocation *call, tg_error *error) {
+    if (is_standard(call->output) || !*call->output)
+        return fail(error, TG_ERROR_ARGUMENT, "name the file for the model with -o MODEL");
+    const char *inputs[] = {call->operands[0], call->valid, call->unlabeled};
+    int from_standard_input = 0;
+    for (size_t i = 0; i < COUNT(inputs); i++) {
+        if (!inputs[i])
+            continue;
+        from_standard_input += is_standard(inputs[i]);
+        CHECK(check_distinct(call->output, inputs[i], error));
+    }
+    if (from_standard_input > 1)
+        return fail(error, TG_ERROR_ARGUMENT, "only one file can come from standard input");
+    return tg_model_check_path(call->output, error);
+}
+
+static tg_status read_datasets(const invocation *call, training *run, tg_error *error) {
+    CHECK(tg_dataset_read(call->operands[0], TG_LABELS_REQUIRED, call->options, NULL, call->monitor,
+                          &run->data, error));
+    const tg_columns *columns = &tg_dataset_layout(run->data)->columns;
+    if (call->valid)
+        CHECK(tg_dataset_read(call->valid, TG_LABELS_REQUIRED, call->options, columns,
+                              call->monitor, &run->valid, error));
+    if (call->unlabeled)
+        CHECK(tg_dataset_read(call->unlabeled, TG_LABELS_IGNORED, call->options, columns,
+                              call->monitor, &run->unlabeled, error));
+    return TG_OK;
+}
+
+static void note_saved(const invocation *call, double seconds) {
+    struct stat file;
+    if (!call->monitor || stat(call->output, &file) != 0)
+        return;
+    char duration[32], message[1024];
+    format_duration(duration, sizeof duration, seconds);
+    snprintf(message, sizeof message, "saved %s (%.2f MB) after %s", call->output,
+             (double)file.st_size / 1e6, duration);
+    call->monitor->note(call->monitor->context, message);
+}
+
+static tg_status train_and_save(const invocation *call, training *run, tg_error *error) {
+    double start = seconds_now();
+    CHECK(check_paths(call, error));
+    CHECK(read_datasets(call, run, error));
+    CHECK(tg_train(run->data, run->valid, run->unlabeled, call->options, call->monitor, &run->model,
+                   error));
+    CHECK(tg_model_save(run->model, call->output, error));
+    note_saved(call, seconds_now() - start);
+    return TG_OK;
+}
+
+static tg_status run_train(const invocation *call, tg_error *error) {
+    training run = {0};
+    tg_status status = train_and_save(call, &run, error);
+    tg_model_free(run.model);
+    tg_dataset_free(run.data);
+    tg_dataset_free(run.valid);
+    tg_dataset_free(run.unlabeled);
+    return status;
+}
+
+const command train_command = {
+    .name = "train",
+    .bit = TRAIN,
+    .synopsis = "DATA -o MODEL",
+    .summary = "Train a classifier on labelled texts",
+    .details =
+        "The text and label columns are found for you. The default method needs no "
+        "download.\n\n"
+        "  textgraft train tickets.csv -o tickets.tg\n"
+        "  textgraft train tickets.csv -o tickets.tg --text subject --text body --label team",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .run = run_train,
+};
