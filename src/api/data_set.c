@@ -37,8 +37,7 @@ static tg_status read_records(builder *b, tg_records *records, tg_error *error) 
         TG_CHECK(tg_records_next(records, true, &record, error));
         if (!record.line)
             break;
-        if (record.text.size || record.label.size)
-            TG_CHECK(add_record(b, record, error));
+        TG_CHECK(add_record(b, record, error));
     }
     if (!dataset->count)
         return tg_fail(error, TG_ERROR_FORMAT, "%s has no records%s", input->source.name,

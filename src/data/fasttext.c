@@ -3,12 +3,18 @@
 static const char PREFIX[] = "__label__";
 enum { PREFIX_BYTES = sizeof PREFIX - 1 };
 
+/* The no-break and the ideographic space count, or a label would swallow the words after it. */
+static bool starts_with_space(tg_text text) {
+    return tg_is_blank(*text.data) || tg_starts_with(text, "\xc2\xa0") ||
+           tg_starts_with(text, "\xe3\x80\x80");
+}
+
 /* The first label word, prefix included; if there is none, the empty text at the end. */
 static tg_text find_label(tg_text line) {
     const char *start = line.data, *end = tg_end(line);
     while ((start = memmem(start, (size_t)(end - start), PREFIX, PREFIX_BYTES))) {
         const char *stop = start;
-        while (stop < end && !tg_is_blank(*stop))
+        while (stop < end && !starts_with_space(tg_between(stop, end)))
             stop++;
         if (start == line.data || tg_is_blank(start[-1]))
             return tg_between(start, stop);

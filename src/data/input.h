@@ -30,6 +30,11 @@ typedef struct {
 
 /* Reads the row at `cursor` into `input->row`. */
 TG_MUST_USE tg_status tg_input_row(tg_input *input, tg_cursor *cursor, bool wait, tg_error *error);
+/* A JSON object is a record even if all its values are empty. */
+static inline bool tg_input_at_blank(const tg_input *input) {
+    return input->format == TG_JSONL ? !input->row.count : !tg_row_extent(&input->row);
+}
+
 /* Whether the current row holds nothing but the header's names, in any order. */
 bool tg_input_at_header(const tg_input *input);
 void tg_input_close(tg_input *input);

@@ -4,6 +4,8 @@
 
 #include "data/source.h"
 
+enum { KEY_LIMIT = 2000 }; /* every row has a cell for every key that any row has */
+
 static tg_text after_first_byte(tg_text text) {
     return tg_trim(tg_between(text.data + 1, tg_end(text)));
 }
@@ -32,17 +34,18 @@ static bool is_nested(const json_t *value) {
 /* A string's content, a number or a boolean as JSON writes it, and nothing for null. */
 static tg_text spell(const json_t *value, char literal[32]) {
     if (json_is_string(value))
-        return tg_trim((tg_text){json_string_value(value), json_string_length(value)});
+        return (tg_text){json_string_value(value), json_string_length(value)};
     if (json_is_null(value))
         return tg_span("");
     size_t size = json_dumpb(value, literal, 32, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
     return (tg_text){literal, size};
 }
 
-static tg_status store_value(const json_t *value, tg_buffer *storage, tg_error *error) {
+static tg_status store_value(const json_t *value, size_t column, tg_row *row, tg_error *error) {
+    tg_buffer *storage = &row->storage;
     char literal[32];
     if (!json_is_array(value)) {
-        tg_text text = spell(value, literal);
+        tg_text text = tg_row_trim(row, column, spell(value, literal));
         return tg_buffer_append(storage, text.data, text.size, error);
     }
     for (size_t i = 0; i < json_array_size(value); i++)
@@ -56,7 +59,7 @@ static size_t column_of(const tg_header *header, void *member) {
 
 static tg_status discover_keys(json_t *object, tg_header *header, tg_error *error) {
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
-        if (column_of(header, at) == TG_NONE && header->count < TG_COLUMN_LIMIT)
+        if (column_of(header, at) == TG_NONE && header->count < KEY_LIMIT)
             TG_CHECK(tg_header_add(header, tg_span(json_object_iter_key(at)), error));
     return TG_OK;
 }
@@ -71,7 +74,7 @@ static tg_status fill_cells(json_t *object, const tg_header *header, tg_row *row
         if (is_nested(json_object_iter_value(at)))
             row->cells[column].data = tg_nested_value;
         else
-            TG_CHECK(store_value(json_object_iter_value(at), &row->storage, error));
+            TG_CHECK(store_value(json_object_iter_value(at), column, row, error));
         row->cells[column].size = row->storage.size - before;
     }
     /* The storage has stopped moving, and holds the values in the object's order. */

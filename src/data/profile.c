@@ -4,8 +4,9 @@
 
 enum {
     SAMPLE_ROWS = 500,
-    CELL_BYTES = 2048,      /* of a cell that are examined */
-    DISTINCT_VALUES = 20000 /* of a column that are remembered */
+    CELL_BYTES = 2048,     /* of a cell that are examined */
+    COLUMN_VALUES = 20000, /* of one column that are remembered */
+    ALL_VALUES = 1000000
 };
 
 static void count_letters(tg_text cell, tg_column_profile *column) {
@@ -25,7 +26,7 @@ static tg_status add_cell(tg_profile *profile, size_t index, tg_text cell, bool 
     column->filled++;
     column->numbers += tg_is_number(cell);
     count_letters(tg_prefix(cell, CELL_BYTES), column);
-    if (!in_place || column->distinct == DISTINCT_VALUES)
+    if (!in_place || column->distinct >= TG_MIN(COLUMN_VALUES, ALL_VALUES / profile->count))
         return TG_OK;
     size_t known = profile->values.count, number;
     TG_CHECK(tg_distinct_add(&profile->values, cell, index, &number, error));
@@ -44,13 +45,17 @@ static tg_status widen(tg_profile *profile, size_t count, tg_error *error) {
 static tg_status add_row(tg_profile *profile, const tg_input *input, tg_error *error) {
     const tg_row *row = &input->row;
     size_t extent = tg_row_extent(row), width = input->header.count;
-    if (!extent || tg_input_at_header(input))
+    if (tg_input_at_blank(input) || tg_input_at_header(input))
         return TG_OK;
     TG_CHECK(widen(profile, width, error));
-    profile->rows++;
+    if (!profile->rows++)
+        profile->first_row_cells = row->count;
+    /* In a ragged row a value may be in the wrong column, unless every row ends in a separator. */
+    bool in_place = row->count > width ? extent <= width && row->count == profile->first_row_cells
+                                       : row->count > 1 || width == 1;
     for (size_t i = 0; i < TG_MIN(extent, width); i++)
         if (row->cells[i].size)
-            TG_CHECK(add_cell(profile, i, row->cells[i], extent <= width, error));
+            TG_CHECK(add_cell(profile, i, row->cells[i], in_place, error));
     return TG_OK;
 }
 
@@ -69,6 +74,10 @@ tg_status tg_profile_input(tg_profile *profile, tg_input *input, bool all, tg_er
     }
     input->discovering = false;
     return widen(profile, input->header.count, error);
+}
+
+tg_status tg_profile_learn(tg_profile *profile, size_t column, tg_text value, tg_error *error) {
+    return value.size ? add_cell(profile, column, value, true, error) : TG_OK;
 }
 
 double tg_prose_score(const tg_profile *profile, size_t column) {

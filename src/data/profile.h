@@ -14,14 +14,19 @@ typedef struct {
 /* Starts zeroed. */
 typedef struct {
     tg_column_profile *columns; /* [header.count] */
-    size_t count, capacity, rows;
+    size_t count, capacity;
+    size_t rows, first_row_cells;
     bool complete;      /* the sample is the whole input */
-    tg_distinct values; /* grouped by column; from rows that are no wider than the header */
+    tg_distinct values; /* grouped by column; ragged rows are left out */
 } tg_profile;
 
 /* Replaces the profile with one of the rows from the input's cursor: a sample, or all of them.
  * A streaming input is waited for until one row has come. JSON's columns are found on the way. */
 TG_MUST_USE tg_status tg_profile_input(tg_profile *profile, tg_input *input, bool all,
+                                       tg_error *error);
+
+/* Adds a value met after the sample. */
+TG_MUST_USE tg_status tg_profile_learn(tg_profile *profile, size_t column, tg_text value,
                                        tg_error *error);
 
 static inline bool tg_profile_has(const tg_profile *profile, size_t column, tg_text value) {

@@ -2,16 +2,19 @@
 
 #include "data/layout.h"
 #include "data/lookup.h"
+#include "data/ragged.h"
 #include "data/sniff.h"
 
 static const char *const oddity_notes[TG_ODDITY_COUNT] = {
     [TG_BLANK_ROW] = "skipped as blank",
+    [TG_EMPTY_RECORD] = "skipped for having neither a text nor a label",
     [TG_REPEATED_HEADER] = "skipped as a copy of the header",
     [TG_SHORT_ROW] = "with too few cells; the missing ones count as empty",
     [TG_ROW_WITHOUT_TEXT] = "with no text",
     [TG_REJOINED_ROW] = "with too many cells, read as a text that holds the separator",
     [TG_LONG_ROW] = "with cells past the last column, which were ignored",
     [TG_STRAY_QUOTES] = "with quotes that break CSV's rules, which were kept as text",
+    [TG_PADDED_LABEL] = "with spaces round the label, merged with the label as written without",
 };
 
 static void tally(tg_records *records, tg_oddity oddity) {
@@ -43,6 +46,7 @@ static tg_status understand(tg_records *records, bool streaming, tg_error *error
     }
     TG_CHECK(tg_choose_columns(input, &records->profile, &records->choice, error));
     tg_note_layout(input, &records->choice);
+    input->row.watched = records->choice.label;
     return TG_OK;
 }
 
@@ -82,56 +86,16 @@ void tg_records_free(tg_records *records) {
     free(records);
 }
 
-/* Whether the cell `shift` places after the label's column holds a label that the sample had. */
-static bool label_fits(const tg_records *records, size_t shift) {
-    size_t column = records->choice.label;
-    return column != TG_NONE &&
-           tg_profile_has(&records->profile, column, tg_cell(&records->input.row, column + shift));
-}
-
-static void rejoin(tg_row *row, size_t column, size_t surplus) {
-    tg_text *cells = row->cells + column;
-    *cells = tg_trim(tg_between(cells[0].data, tg_end(cells[surplus])));
-    row->count -= surplus;
-    memmove(cells + 1, cells + 1 + surplus, (row->count - column - 1) * sizeof *cells);
-}
-
-/* Surplus cells are the pieces of a text that was not quoted, or notes beside the table. Where the
- * text is not last, the place of the label tells which. */
-static tg_status mend_long_row(tg_records *records, size_t surplus, tg_error *error) {
-    tg_input *input = &records->input;
-    const tg_choice *choice = &records->choice;
-    size_t width = input->header.count, text = choice->text[choice->text_count - 1];
-    bool label_follows = choice->label != TG_NONE && choice->label > text;
-    if (text + 1 == width || (label_follows && label_fits(records, surplus))) {
-        rejoin(&input->row, text, surplus);
-        tally(records, TG_REJOINED_ROW);
-    } else if (label_follows && label_fits(records, 0)) {
-        tally(records, TG_LONG_ROW);
-    } else {
-        return tg_fail_at(error, input->source.name, input->row.line,
-                          "the row has %zu cells but the table has %zu columns; put double quotes "
-                          "round any cell that holds the separator",
-                          width + surplus, width);
-    }
-    return TG_OK;
-}
-
 static tg_status fit_row(tg_records *records, tg_error *error) {
-    tg_input *input = &records->input;
-    tg_row *row = &input->row;
-    size_t width = input->header.count, extent = tg_row_extent(row);
-    if (input->table.stray_quotes)
+    static const tg_oddity oddity_of[] = {[TG_TOO_SHORT] = TG_SHORT_ROW,
+                                          [TG_REJOINED] = TG_REJOINED_ROW,
+                                          [TG_TOO_LONG] = TG_LONG_ROW};
+    tg_row_fit fit;
+    TG_CHECK(tg_fit_row(&records->input, &records->profile, &records->choice, &fit, error));
+    if (fit != TG_FITS)
+        tally(records, oddity_of[fit]);
+    if (records->input.table.stray_quotes)
         tally(records, TG_STRAY_QUOTES);
-    if (extent > width)
-        return mend_long_row(records, extent - width, error);
-    if (row->count >= width)
-        return TG_OK;
-    tally(records, TG_SHORT_ROW);
-    /* A footer or a broken-off line lands in the first column, and must not become a class. */
-    size_t label = records->choice.label;
-    if (label < row->count && records->choice.text[0] >= row->count && !label_fits(records, 0))
-        row->cells[label].size = 0;
     return TG_OK;
 }
 
@@ -185,8 +149,7 @@ static bool keeps_blank_rows(const tg_input *input) {
 /* Leaves the record's line at 0 if the row is none. */
 static tg_status row_to_record(tg_records *records, tg_record *record, tg_error *error) {
     tg_input *input = &records->input;
-    bool empty_object = input->format == TG_JSONL && input->row.count;
-    if (!tg_row_extent(&input->row) && !empty_object && !keeps_blank_rows(input)) {
+    if (tg_input_at_blank(input) && !keeps_blank_rows(input)) {
         tally(records, TG_BLANK_ROW);
         return TG_OK;
     }
@@ -198,6 +161,12 @@ static tg_status row_to_record(tg_records *records, tg_record *record, tg_error 
     TG_CHECK(take_text(records, &record->text, error));
     TG_CHECK(take_cell(input, label, &record->label, error));
     TG_CHECK(take_cell(input, records->choice.id, &record->id, error));
+    if (!record->text.size && !record->label.size && !input->source.streaming) {
+        tally(records, TG_EMPTY_RECORD);
+        return TG_OK;
+    }
+    if (record->label.size && input->row.padded)
+        tally(records, TG_PADDED_LABEL);
     if (!record->text.size && !keeps_blank_rows(input))
         tally(records, TG_ROW_WITHOUT_TEXT);
     record->line = input->row.line;

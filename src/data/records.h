@@ -13,12 +13,14 @@ typedef struct {
 /* What was out of the ordinary. Each kind is reported once, at the end. */
 typedef enum {
     TG_BLANK_ROW,
+    TG_EMPTY_RECORD,
     TG_REPEATED_HEADER,
     TG_SHORT_ROW,
     TG_ROW_WITHOUT_TEXT,
     TG_REJOINED_ROW,
     TG_LONG_ROW,
     TG_STRAY_QUOTES,
+    TG_PADDED_LABEL,
     TG_ODDITY_COUNT
 } tg_oddity;
 

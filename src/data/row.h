@@ -15,6 +15,8 @@ typedef struct {
     tg_text *cells;
     size_t count, capacity;
     tg_buffer storage;
+    size_t watched; /* a column, chosen by the caller */
+    bool padded;    /* its cell had white space round it */
 } tg_row;
 
 /* The data of an empty cell that stands for a JSON object, or an array that is not flat. */
@@ -34,8 +36,16 @@ static inline tg_status tg_row_add(tg_row *row, tg_text cell, tg_error *error) {
     return TG_OK;
 }
 
+/* `raw` as the cell of a column. */
+static inline tg_text tg_row_trim(tg_row *row, size_t column, tg_text raw) {
+    tg_text cell = tg_trim(raw);
+    row->padded |= column == row->watched && cell.size && cell.size != raw.size;
+    return cell;
+}
+
 static inline void tg_row_clear(tg_row *row) {
     row->count = row->storage.size = 0;
+    row->padded = false;
 }
 
 /* The number of cells up to the last that holds something. */

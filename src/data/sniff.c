@@ -6,7 +6,7 @@
 #include "data/header.h"
 #include "data/jsonl.h"
 
-enum { FIRST_LINES = 50, ROWS_THAT_SHOW_TABS = 3 };
+enum { FIRST_LINES = 50, UNIFORM_ROWS = 3 };
 
 /* Those that are rarer in prose come first, and win ties. */
 static const char SEPARATORS[] = "\t|;,";
@@ -108,8 +108,7 @@ static tg_status survey_separators(tg_input *input, const char *separators, bool
 }
 
 static bool is_uniform(const tg_survey *survey) {
-    return survey->width >= 2 && survey->regular == survey->rows &&
-           survey->rows >= ROWS_THAT_SHOW_TABS;
+    return survey->width >= 2 && survey->regular == survey->rows && survey->rows >= UNIFORM_ROWS;
 }
 
 /* "id,text" is a header; "Question, please" and "text" are lines. */
@@ -119,6 +118,8 @@ static bool is_evidently_table(const tg_survey *survey) {
         return false;
     if (survey->names >= 2 && !survey->rows_above)
         return !survey->top_spaced || survey->asked_for || is_uniform(survey);
+    if (survey->names >= 2)
+        return survey->rows >= UNIFORM_ROWS && 3 * survey->regular > 2 * survey->rows;
     if (survey->names && survey->has_text_name && !survey->top_spaced)
         return !survey->rows_above || is_uniform(survey);
     return survey->separator == '\t' && is_uniform(survey);

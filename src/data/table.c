@@ -20,6 +20,7 @@ typedef enum {
 typedef struct {
     tg_table *table;
     tg_row *row;
+    bool lenient;     /* allows spaces round quotes, and quotes in an unquoted cell (5" disk) */
     tg_status status; /* of libcsv's callbacks */
     quoted_result result;
     tg_cursor end;
@@ -28,7 +29,7 @@ typedef struct {
     bool inner_quote;    /* inside a cell that does not begin with one */
 } attempt;
 
-static int ends_no_row(unsigned char byte) {
+static int matches_nothing(unsigned char byte) {
     (void)byte;
     return 0;
 }
@@ -41,7 +42,7 @@ void tg_table_init(tg_table *table, char separator, const tg_options *options) {
         table->quoting = TG_QUOTES_ENCLOSE;
     csv_init(&table->parser, 0);
     csv_set_delim(&table->parser, (unsigned char)separator);
-    csv_set_term_func(&table->parser, ends_no_row);
+    csv_set_term_func(&table->parser, matches_nothing); /* the source finds the line ends */
 }
 
 void tg_table_free(tg_table *table) {
@@ -52,10 +53,10 @@ static tg_status split_line(const tg_table *table, tg_text line, tg_row *row, tg
     tg_row_clear(row);
     for (const char *mark; row->count + 1 < TG_COLUMN_LIMIT &&
                            (mark = memchr(line.data, table->separator, line.size));) {
-        TG_CHECK(tg_row_add(row, tg_trim(tg_between(line.data, mark)), error));
+        TG_CHECK(tg_row_add(row, tg_row_trim(row, row->count, tg_between(line.data, mark)), error));
         line = tg_between(mark + 1, tg_end(line));
     }
-    return tg_row_add(row, tg_trim(line), error);
+    return tg_row_add(row, tg_row_trim(row, row->count, line), error);
 }
 
 /* Stores cells with separators between them, as a line has them, so that neighbours can be
@@ -80,12 +81,12 @@ static void point_at_cells(tg_row *row) {
     const char *at = row->storage.data;
     for (size_t i = 0; i < row->count; i++) {
         size_t size = row->cells[i].size;
-        row->cells[i] = tg_trim((tg_text){at, size});
+        row->cells[i] = tg_row_trim(row, i, (tg_text){at, size});
         at += size + 1;
     }
 }
 
-/* Strict libcsv stops at any misplaced quote. One inside an unquoted cell (5" disk) is let by. */
+/* Strict libcsv stops at a misplaced quote, and can then be taken past it. */
 static void feed(attempt *trial, tg_text bytes) {
     struct csv_parser *parser = &trial->table->parser;
     csv_set_blk_size(parser, csv_get_buffer_size(parser) + 1024); /* doubles; the default adds */
@@ -96,7 +97,7 @@ static void feed(attempt *trial, tg_text bytes) {
             return;
         if (csv_error(parser) != CSV_EPARSE) {
             trial->status = TG_ERROR_MEMORY;
-        } else if (parser->quoted) {
+        } else if (parser->quoted || !trial->lenient) {
             trial->result = MALFORMED;
         } else {
             trial->inner_quote = true;
@@ -136,19 +137,32 @@ static tg_status feed_row(attempt *trial, tg_source *source, bool wait, tg_error
     }
 }
 
-static tg_status try_quoted(tg_table *table, tg_source *source, tg_cursor start, bool wait,
-                            tg_row *row, attempt *trial, tg_error *error) {
-    *trial = (attempt){.table = table, .row = row, .end = start, .lines_are_rows = true};
-    tg_row_clear(row);
+static tg_status run_attempt(attempt *trial, tg_source *source, bool wait, tg_error *error) {
+    struct csv_parser *parser = &trial->table->parser;
+    tg_row_clear(trial->row);
+    csv_set_space_func(parser, trial->lenient ? NULL : matches_nothing);
     tg_status status = feed_row(trial, source, wait, error);
-    csv_set_opts(&table->parser, 0);
-    csv_fini(&table->parser, NULL, NULL, NULL); /* forgets an unfinished row */
+    csv_set_opts(parser, 0);
+    csv_fini(parser, NULL, NULL, NULL); /* forgets an unfinished row */
     if (status != TG_OK)
         return status;
     if (trial->status != TG_OK)
         return tg_out_of_memory(error);
-    point_at_cells(row);
+    point_at_cells(trial->row);
     return TG_OK;
+}
+
+/* By the letter first, since lenient libcsv drops the spaces round every cell. */
+static tg_status try_quoted(tg_table *table, tg_source *source, tg_cursor start, bool wait,
+                            tg_row *row, attempt *trial, tg_error *error) {
+    attempt fresh = {.table = table, .row = row, .end = start, .lines_are_rows = true};
+    *trial = fresh;
+    TG_CHECK(run_attempt(trial, source, wait, error));
+    if (trial->result != MALFORMED)
+        return TG_OK;
+    *trial = fresh;
+    trial->lenient = true;
+    return run_attempt(trial, source, wait, error);
 }
 
 /* Rows, by what their quotes say. */
