@@ -164,6 +164,7 @@ tg_status tg_train(const tg_dataset *data, const tg_dataset *valid, const tg_dat
 
     TG_TRY(tg_archive_new("the new model", &run->archive, error));
     TG_TRY(method->family->fit(task, run->archive, &run->held_out, error));
+    TG_TRY(tg_progress(monitor, "calibrating", 0, 1, error));
     TG_TRY(label_held_out(run, error));
     TG_TRY(calibrate(run, error));
     TG_TRY(choose_thresholds(run, error));

@@ -1,7 +1,6 @@
 #include "eval/calibration.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "eval/newton.h"
@@ -9,95 +8,121 @@
 
 /* ---- Single-label ----
  *
- * log s = w0 + w1 * (largest logit) + w2 * (known share). A softmax sees only the differences
- * between logits; the two inputs tell it when no class fits at all. Each is standardised and then
- * clipped, so that a text unlike any held-out one cannot push the sharpness to an extreme. */
+ * log s = w0 + w1 * log(1 + the winner's lead) + w2 * (the runner-up's logit) + w3 * (known share).
+ * One temperature is too timid for narrow leads and too bold for wide ones; the inputs mend that.
+ * Each is standardised and clipped, so that an unusual text cannot push s to an extreme. */
 
-enum { INPUTS = 2, WEIGHTS = INPUTS + 1 };
+enum { INPUTS = 3, WEIGHTS = INPUTS + 1 };
 enum { CENTRES_AT = WEIGHTS, SCALES_AT = CENTRES_AT + INPUTS, PARAMETERS = SCALES_AT + INPUTS };
 
 static const float INPUT_LIMIT = 3;         /* in standard deviations */
+static const double VARIANCE_FLOOR = 0.01;  /* an input that hardly varies is not magnified */
 static const float BLIND_SHARPNESS = 1e-4F; /* all but uniform, yet the classes keep their order */
 static const double SHARPNESS_PULL = 1;
 
 typedef struct {
+    float largest;
+    float inputs[INPUTS];
+} row_shape;
+
+static row_shape shape_of(const float *logits, size_t classes, float known) {
+    float second, largest = tg_two_largest(logits, classes, &second);
+    return (row_shape){largest, {logf(1 + (largest - second)), second, known}};
+}
+
+static float standardized(const float *parameters, const row_shape *shape, int input) {
+    float centre = parameters[CENTRES_AT + input], scale = parameters[SCALES_AT + input];
+    return TG_MIN(TG_MAX((shape->inputs[input] - centre) * scale, -INPUT_LIMIT), INPUT_LIMIT);
+}
+
+typedef struct {
     const tg_scored *scored;
     const float *parameters;
+    row_shape *shapes;    /* [count] */
     float *probabilities; /* [classes]: scratch */
 } softmax_problem;
 
-static float standardized(const float *parameters, int input, float value) {
-    float z = (value - parameters[CENTRES_AT + input]) * parameters[SCALES_AT + input];
-    return TG_MIN(TG_MAX(z, -INPUT_LIMIT), INPUT_LIMIT);
-}
-
-static void measure_inputs(const tg_scored *scored, float *parameters) {
-    size_t classes = scored->classes;
-    double count = 1e-9, sums[INPUTS] = {0}, squares[INPUTS] = {0};
-    for (size_t i = 0; i < scored->count; i++) {
-        double inputs[] = {tg_largest(scored->scores + i * classes, classes), scored->known[i]};
-        for (int j = 0; j < INPUTS; j++) {
-            sums[j] += inputs[j];
-            squares[j] += inputs[j] * inputs[j];
-        }
-        count++;
-    }
+static void measure_inputs(const row_shape *shapes, size_t count, float *parameters) {
     for (int j = 0; j < INPUTS; j++) {
-        double mean = sums[j] / count, variance = fmax(squares[j] / count - mean * mean, 0);
+        double mean = 0, square = 0;
+        for (size_t i = 0; i < count; i++) {
+            double value = shapes[i].inputs[j];
+            mean += value / (double)count;
+            square += value * value / (double)count;
+        }
         parameters[CENTRES_AT + j] = (float)mean;
-        parameters[SCALES_AT + j] = (float)(1 / sqrt(variance + 0.01));
+        parameters[SCALES_AT + j] = (float)(1 / sqrt(fabs(square - mean * mean) + VARIANCE_FLOOR));
     }
 }
 
-/* Cross-entropy against Laplace's rule of succession: n right answers out of n support a
- * confidence of (n + 1) / (n + 2), not of 1. */
+/* Laplace's rule of succession: n right answers out of n leave a doubt of 1 / (n + 2), not of 0. */
+static double residual_doubt(const tg_scored *scored) {
+    return 1 / ((double)scored->count + 2);
+}
+
+/* The log loss of the confidence as a forecast that the winner is right. */
+static void add_softmax_example(const softmax_problem *problem, size_t text,
+                                const double weights[TG_MAX_WEIGHTS], tg_objective *objective) {
+    const tg_scored *scored = problem->scored;
+    const row_shape *shape = &problem->shapes[text];
+    const float *logits = scored->scores + text * scored->classes;
+    double x[TG_MAX_WEIGHTS] = {1}, log_sharpness = weights[0];
+    for (int j = 0; j < INPUTS; j++) {
+        x[j + 1] = standardized(problem->parameters, shape, j);
+        log_sharpness += weights[j + 1] * x[j + 1];
+    }
+    float sharpness = (float)exp(log_sharpness);
+    double p = tg_scaled_softmax(problem->probabilities, logits, scored->classes, shape->largest,
+                                 sharpness);
+
+    size_t winner = tg_first_at_least(logits, scored->classes, shape->largest);
+    double rest = 0, lead = 0; /* 1 - p without cancellation, and the mean lead over the rest */
+    for (size_t c = 0; c < scored->classes; c++) {
+        rest += c == winner ? 0 : problem->probabilities[c];
+        lead += (double)problem->probabilities[c] * (shape->largest - logits[c]);
+    }
+    double rate = sharpness * lead / rest; /* of log(p / rest) in log s */
+    bool right = (size_t)*tg_list(&scored->truth, text) == winner;
+    double target = right ? 1 - residual_doubt(scored) : residual_doubt(scored);
+    double slope = (p - target) * rate;
+    tg_objective_add(objective, x, -target * log(p) - (1 - target) * log(rest), slope,
+                     p * rest * rate * rate + fmax(slope, 0));
+}
+
 static void softmax_loss(const void *context, const double weights[TG_MAX_WEIGHTS],
                          tg_objective *objective) {
     const softmax_problem *problem = context;
-    const tg_scored *scored = problem->scored;
-    size_t classes = scored->classes;
-    double doubt = 1 / ((double)scored->count + 2), each_doubt = doubt / (double)(classes - 1);
-    for (size_t i = 0; i < scored->count; i++) {
-        if (!(scored->known[i] > 0))
-            continue;
-        const float *logits = scored->scores + i * classes;
-        float largest = tg_largest(logits, classes);
-        double x[TG_MAX_WEIGHTS] = {1, standardized(problem->parameters, 0, largest),
-                                    standardized(problem->parameters, 1, scored->known[i])};
-        double s = exp(weights[0] + weights[1] * x[1] + weights[2] * x[2]);
-        double top = tg_scaled_softmax(problem->probabilities, logits, classes, largest, (float)s);
-
-        double total = 0, mean = 0, square = 0; /* of s * (logit - largest) */
-        for (size_t c = 0; c < classes; c++) {
-            double z = s * (logits[c] - largest);
-            total += z;
-            mean += problem->probabilities[c] * z;
-            square += problem->probabilities[c] * z * z;
-        }
-        double right = s * (logits[*tg_list(&scored->truth, i)] - largest);
-        double target = (1 - doubt) * right + each_doubt * (total - right);
-        tg_objective_add(objective, x, -log(top) - target, mean - target,
-                         square - mean * mean + fmax(mean - target, 0));
-    }
+    for (size_t i = 0; i < problem->scored->count; i++)
+        if (problem->scored->known[i] > 0)
+            add_softmax_example(problem, i, weights, objective);
 }
 
 static tg_status fit_softmax(const tg_scored *scored, float *parameters, tg_error *error) {
+    size_t classes = scored->classes;
     softmax_problem problem = {scored, parameters};
-    TG_CHECK(TG_NEW(problem.probabilities, scored->classes, error));
-    measure_inputs(scored, parameters);
     double weights[TG_MAX_WEIGHTS] = {0};
+    tg_status status;
+    TG_TRY(TG_NEW(problem.probabilities, classes, error));
+    TG_TRY(TG_NEW(problem.shapes, scored->count, error));
+    for (size_t i = 0; i < scored->count; i++)
+        problem.shapes[i] = shape_of(scored->scores + i * classes, classes, scored->known[i]);
+    measure_inputs(problem.shapes, scored->count, parameters);
     tg_minimize(softmax_loss, &problem, SHARPNESS_PULL, weights);
     for (int j = 0; j < WEIGHTS; j++)
         parameters[j] = (float)weights[j];
+done:
     free(problem.probabilities);
-    return TG_OK;
+    free(problem.shapes);
+    return status;
 }
 
 static float apply_softmax(const float *parameters, float *row, size_t classes, float known) {
-    float largest = tg_largest(row, classes);
-    float sharpness = expf(parameters[0] + parameters[1] * standardized(parameters, 0, largest) +
-                           parameters[2] * standardized(parameters, 1, known));
-    return tg_scaled_softmax(row, row, classes, largest, known > 0 ? sharpness : BLIND_SHARPNESS);
+    row_shape shape = shape_of(row, classes, known);
+    float log_sharpness = parameters[0];
+    for (int j = 0; j < INPUTS; j++)
+        log_sharpness += parameters[j + 1] * standardized(parameters, &shape, j);
+    return tg_scaled_softmax(row, row, classes, shape.largest,
+                             known > 0 ? expf(log_sharpness) : BLIND_SHARPNESS);
 }
 
 /* ---- Multi-label ----
@@ -117,7 +142,7 @@ static void sigmoid_loss(const void *context, const double weights[TG_MAX_WEIGHT
                          tg_objective *objective) {
     const sigmoid_problem *problem = context;
     const tg_scored *scored = problem->scored;
-    double doubt = 1 / ((double)scored->count + 2);
+    double doubt = residual_doubt(scored);
     for (size_t i = 0; i < scored->count; i++) {
         const int32_t *label = tg_list(&scored->truth, i), *end = tg_list(&scored->truth, i + 1);
         for (size_t c = problem->first; c <= problem->last; c++) {

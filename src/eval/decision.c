@@ -1,10 +1,10 @@
 #include "eval/decision.h"
 
+#include "eval/probability.h"
+
 tg_prediction tg_decide(tg_thresholds thresholds, const float *probabilities, size_t classes,
                         float largest, float known) {
-    size_t label = 0;
-    while (label + 1 < classes && probabilities[label] < largest)
-        label++;
+    size_t label = tg_first_at_least(probabilities, classes, largest);
     tg_prediction prediction = {(int32_t)label, 1, largest, TG_ANSWERED};
     if (!(known > 0))
         prediction.abstention = TG_ABSTAIN_UNKNOWN;

@@ -1,5 +1,6 @@
 #include "eval/probability.h"
 
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -46,6 +47,17 @@ float tg_largest(const float *values, size_t count) {
     for (size_t i = 0; i < count; i++)
         largest = values[i] > largest ? values[i] : largest;
     return largest;
+}
+
+float tg_two_largest(const float *values, size_t count, float *second) {
+    float best = -INFINITY, next = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        float lower = values[i] < best ? values[i] : best;
+        best = values[i] > best ? values[i] : best;
+        next = lower > next ? lower : next;
+    }
+    *second = next;
+    return best;
 }
 
 float tg_scaled_softmax(float *probabilities, const float *logits, size_t count, float largest,

@@ -5,6 +5,16 @@
 
 /* The largest of at least one value. */
 float tg_largest(const float *values, size_t count);
+/* The largest of at least two values, and the next, which may equal it. */
+float tg_two_largest(const float *values, size_t count, float *second);
+
+/* The position of the first value that reaches `level`, or else the last position. */
+static inline size_t tg_first_at_least(const float *values, size_t count, float level) {
+    size_t at = 0;
+    while (at + 1 < count && values[at] < level)
+        at++;
+    return at;
+}
 
 /* probabilities = softmax(scale * logits), given the largest logit. The arrays may be the same.
  * Returns the largest probability. */
