@@ -45,13 +45,14 @@ json_t *tg_describe_names(const char *const *names, size_t count) {
 }
 
 json_t *tg_describe_scores(const tg_tally *tally) {
-    size_t exact = tally->exact, documents = tally->documents;
+    size_t documents = tally->documents;
+    double accuracy = tg_ratio(tally->exact, documents);
     /* clang-format off */
     return json_pack("{s:I, s:f, s:[f, f], s:f, s:f, s:f, s:f, s:f}",
         "documents", (json_int_t)documents,
-        "accuracy", tg_ratio(exact, documents),
-        "accuracy_interval", tg_wilson_bound(exact, documents, -Z_95),
-                             tg_wilson_bound(exact, documents, Z_95),
+        "accuracy", accuracy,
+        "accuracy_interval", tg_wilson_bound(accuracy, documents, -Z_95),
+                             tg_wilson_bound(accuracy, documents, Z_95),
         "micro_f1", tg_f1(tally->all),
         "macro_f1", tg_macro_f1(tally),
         "calibration_error", tg_calibration_error(tally),

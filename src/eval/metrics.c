@@ -145,8 +145,8 @@ double tg_calibration_error(const tg_tally *tally) {
     return total * tg_ratio(1, tally->documents);
 }
 
-double tg_wilson_bound(size_t successes, size_t trials, double z) {
-    double n = (double)trials, k = (double)successes;
-    double spread = z * sqrt(k * (1 - tg_ratio(successes, trials)) + z * z / 4);
+double tg_wilson_bound(double proportion, size_t trials, double z) {
+    double n = (double)trials, k = proportion * n;
+    double spread = z * sqrt(k * (1 - proportion) + z * z / 4);
     return fmin(1, fmax(0, (k + z * z / 2 + spread) / (n + z * z)));
 }

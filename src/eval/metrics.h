@@ -55,4 +55,4 @@ double tg_macro_f1(const tg_tally *tally);
 double tg_calibration_error(const tg_tally *tally);
 
 /* An end of Wilson's interval for a proportion: z = -1.96 and 1.96 give the 95% interval. */
-double tg_wilson_bound(size_t successes, size_t trials, double z);
+double tg_wilson_bound(double proportion, size_t trials, double z);

@@ -11,6 +11,10 @@ enum { STEPS = 100 };
  * must be met with this many standard errors to spare. */
 static const double MARGIN = 1.28;
 
+/* Later texts are harder than held-out ones, which share their authors and topics with training. So
+ * a label of probability p counts 1 + DRIFT * (1 - p) times: a toss-up, three times. */
+static const double DRIFT = 4;
+
 static bool is_true(const tg_scored *scored, size_t text, size_t label) {
     return tg_contains(tg_list(&scored->truth, text), tg_list_size(&scored->truth, text),
                        (int32_t)label);
@@ -93,14 +97,16 @@ static int surest_first(const void *left, const void *right) {
 
 static float lowest_passing(const given_labels *given, double target, double *reachable) {
     float lowest = TG_NEVER;
-    size_t right = 0;
+    double right = 0, total = 0;
     *reachable = 0;
     for (size_t i = 0; i < given->count; i++) {
         const given_label *label = &given->items[i];
-        right += label->right;
+        double weight = 1 + DRIFT * (1 - label->probability);
+        right += weight * label->right;
+        total += weight;
         if (i + 1 < given->count && label[1].probability == label->probability)
             continue;
-        double precision = tg_wilson_bound(right, i + 1, -MARGIN);
+        double precision = tg_wilson_bound(right / total, i + 1, -MARGIN);
         *reachable = fmax(*reachable, precision);
         if (precision >= target)
             lowest = label->probability;

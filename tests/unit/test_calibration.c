@@ -179,9 +179,24 @@ static void the_target_precision_holds_on_fresh_texts(void **state) {
         multi_label ? draw_multi_label(2) : draw_single_label(2, 1);
         use_exact_probabilities();
         tg_tally tally = tally_sample(thresholds);
-        assert_near(tg_precision(tally.in_answers), 0.91, 0.02);
+        assert_near(tg_precision(tally.in_answers), 0.92, 0.02);
         tg_tally_free(&tally);
     }
+}
+
+/* Nine texts in ten are sure and one is a toss-up, so answering all would just meet the target. */
+static void toss_ups_are_not_let_in_on_the_credit_of_sure_texts(void **state) {
+    (void)state;
+    tg_scored scored = draw_single_label(1, 1);
+    memset(sample.scores, 0, sizeof sample.scores);
+    for (size_t i = 0; i < TEXTS; i++) {
+        sample.scores[i * CLASSES] = i % 10 ? 1 : 0.5F;
+        sample.ids[i] = i % 20 == 0;
+    }
+    tg_thresholds thresholds = {0, TG_NEVER};
+    double reachable;
+    assert_ok(tg_meet_precision(&scored, 0.93, &thresholds, &reachable, &test_error));
+    assert_near(thresholds.answer, 1, 0);
 }
 
 static void a_target_out_of_reach_is_never_answered(void **state) {
@@ -215,6 +230,7 @@ int main(void) {
         cmocka_unit_test(no_texts_leave_the_logits_alone),
         cmocka_unit_test(an_unknown_text_keeps_its_order_but_gets_no_confidence),
         cmocka_unit_test(the_target_precision_holds_on_fresh_texts),
+        cmocka_unit_test(toss_ups_are_not_let_in_on_the_credit_of_sure_texts),
         cmocka_unit_test(a_target_out_of_reach_is_never_answered),
         cmocka_unit_test(the_label_threshold_is_near_half_the_best_f1),
     };

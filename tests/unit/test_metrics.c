@@ -42,10 +42,12 @@ static tg_tally tally_example(const json_t *example) {
 
 static void check_scores(const json_t *example) {
     tg_tally tally = tally_example(example);
-    size_t exact = tally.exact, documents = tally.documents;
-    assert_near(tg_ratio(exact, documents), number(example, "accuracy"), 1e-12);
-    assert_near(tg_wilson_bound(exact, documents, -1.959964), item(example, "interval", 0), 1e-7);
-    assert_near(tg_wilson_bound(exact, documents, 1.959964), item(example, "interval", 1), 1e-7);
+    size_t documents = tally.documents;
+    double accuracy = tg_ratio(tally.exact, documents);
+    assert_near(accuracy, number(example, "accuracy"), 1e-12);
+    assert_near(tg_wilson_bound(accuracy, documents, -1.959964), item(example, "interval", 0),
+                1e-7);
+    assert_near(tg_wilson_bound(accuracy, documents, 1.959964), item(example, "interval", 1), 1e-7);
     assert_near(tg_f1(tally.all), number(example, "micro_f1"), 1e-12);
     assert_near(tg_macro_f1(&tally), number(example, "macro_f1"), 1e-12);
     assert_near(tg_calibration_error(&tally), number(example, "calibration_error"), 1e-7);
