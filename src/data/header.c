@@ -26,13 +26,14 @@ static bool stands_out(const tg_header *header, const tg_profile *below, bool ha
         if (tg_profile_has(below, i, name) || tg_is_number(name))
             return false;
         plain &= tg_looks_like_name(name);
-        above_numbers |= column->filled >= 2 && column->numbers == column->filled;
+        above_numbers |= column->filled && column->numbers == column->filled;
         above_classes |= tg_is_categorical(column);
         shorter |= column->filled >= 2 && column->letters > 2 * name.size * column->filled;
     }
     if (has_usual_name)
         return true;
-    return header->count >= 2 && (above_numbers || (plain && (above_classes || shorter)));
+    return header->count >= 2 &&
+           (plain ? above_numbers || above_classes || shorter : above_numbers && below->rows >= 2);
 }
 
 static tg_status take_names(tg_input *input, const tg_survey *survey, tg_error *error) {

@@ -203,7 +203,7 @@ static void note_doubtful_classes(const labeler *l, const tg_monitor *monitor) {
     const char *file = dataset->layout.name;
     for (size_t i = 0; i < dataset->classes; i++) {
         tg_text name = tg_span(dataset->class_names[i]), stem = {name.data, name.size - 1};
-        if (tg_is_listed(name, "NA N/A NaN null None - ?", " "))
+        if (tg_is_listed(name, "NA N/A NaN null None - --- ?", " "))
             tg_note(monitor,
                     "%s: '%s' counts as a class; if it means no label, pass --set "
                     "'missing_labels=%s'",

@@ -47,6 +47,7 @@ static tg_status fit_long_row(tg_input *input, const tg_profile *profile, size_t
                           extent, width);
     if (pieces && pieces != TG_NONE) {
         rejoin(row, text, pieces);
+        row->padded &= label < text; /* else it was a piece of the text that had the spaces */
         *fit = TG_REJOINED;
     } else if (extent > width) {
         *fit = TG_TOO_LONG;

@@ -59,6 +59,9 @@ tg_status tg_records_open(const char *path, tg_label_use use, bool streaming,
         opened->options = *options;
     else
         tg_options_init(&opened->options);
+    /* --text names a column of the training file; extra texts may come in another layout. */
+    if (use == TG_LABELS_IGNORED && !streaming && preferred)
+        *opened->options.text = '\0';
     opened->input = (tg_input){
         .path = tg_arena_copy(&opened->arena, path, strlen(path)),
         .options = &opened->options,

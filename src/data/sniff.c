@@ -26,8 +26,10 @@ static bool table_is_demanded(const tg_options *options) {
 
 static bool table_is_expected(const tg_input *input) {
     const tg_options *options = input->options;
-    return table_is_demanded(options) || *options->text || *options->label || *options->id ||
-           input->use == TG_LABELS_REQUIRED || has_extension(input->path, "csv tsv tab psv");
+    bool names_a_column = *options->text || (*options->label && input->use != TG_LABELS_IGNORED) ||
+                          (*options->id && input->source.streaming);
+    return table_is_demanded(options) || names_a_column || input->use == TG_LABELS_REQUIRED ||
+           has_extension(input->path, "csv tsv tab psv");
 }
 
 static tg_status skip_lines(tg_input *input, tg_error *error) {
@@ -120,7 +122,7 @@ static bool is_evidently_table(const tg_survey *survey) {
         return !survey->top_spaced || survey->asked_for || is_uniform(survey);
     if (survey->names >= 2)
         return survey->rows >= UNIFORM_ROWS && 3 * survey->regular > 2 * survey->rows;
-    if (survey->names && survey->has_text_name && !survey->top_spaced)
+    if (survey->names && !survey->top_spaced)
         return !survey->rows_above || is_uniform(survey);
     return survey->separator == '\t' && is_uniform(survey);
 }

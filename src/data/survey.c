@@ -8,20 +8,19 @@ typedef struct {
     tg_cursor start;
     size_t width, filled;
     size_t names; /* cells that are a known column name */
-    bool has_text_name, asked_for;
+    bool asked_for;
     bool plain; /* every cell looks like a name */
     bool spaced, numbered;
 } row_shape;
 
-static bool is_requested(const tg_input *input, tg_text cell, tg_role role) {
+static bool is_asked_for(const tg_input *input, tg_text cell) {
     const tg_options *options = input->options;
-    if (tg_is_number(cell))
-        return false;
-    if (role == TG_ROLE_TEXT)
-        return tg_is_listed(cell, options->text, "\n") ||
-               tg_is_listed(cell, input->preferred.text, "\n");
-    return tg_is_listed(cell, options->label, "\n") || tg_is_listed(cell, options->id, "\n") ||
-           tg_is_listed(cell, input->preferred.label, "\n");
+    const char *lists[] = {options->text, options->label, options->id, input->preferred.text,
+                           input->preferred.label};
+    for (size_t i = 0; i < TG_COUNT(lists); i++)
+        if (tg_is_listed(cell, lists[i], "\n"))
+            return !tg_is_number(cell);
+    return false;
 }
 
 static void count_names(const tg_input *input, row_shape *shape) {
@@ -30,12 +29,9 @@ static void count_names(const tg_input *input, row_shape *shape) {
         tg_text cell = input->row.cells[i];
         if (!cell.size)
             continue;
-        bool text = is_requested(input, cell, TG_ROLE_TEXT);
-        bool asked_for = text || is_requested(input, cell, TG_ROLE_LABEL);
-        tg_role role = tg_usual_role(cell);
+        bool asked_for = is_asked_for(input, cell);
         shape->filled++;
-        shape->names += asked_for || role != TG_ROLE_UNKNOWN;
-        shape->has_text_name |= text || role == TG_ROLE_TEXT;
+        shape->names += asked_for || tg_usual_role(cell) != TG_ROLE_UNKNOWN;
         shape->asked_for |= asked_for;
         shape->plain &= asked_for || tg_looks_like_name(cell);
     }
@@ -106,15 +102,32 @@ static bool could_be_header(const row_shape *shapes, size_t index) {
     return shape->plain || shape->asked_for;
 }
 
+/* Titles fill fewer cells than the header below them, or are divided as sentences are. */
+static bool follows_titles(const row_shape *shapes, size_t index) {
+    const row_shape *shape = &shapes[index];
+    for (size_t i = 0; i < index; i++)
+        if (shapes[i].filled >= shape->filled && !shapes[i].spaced)
+            return false;
+    return shape->plain && !shape->spaced;
+}
+
+/* For a table that has no known name. */
+static size_t first_below_titles(const row_shape *shapes, size_t count, size_t width) {
+    for (size_t i = 0; i < count; i++)
+        if (shapes[i].width == width && 2 * shapes[i].filled > width && follows_titles(shapes, i))
+            return i;
+    for (size_t i = 0; i < count; i++)
+        if (shapes[i].filled >= 2)
+            return i;
+    return 0;
+}
+
 static size_t find_top(const row_shape *shapes, size_t count, size_t *names) {
     size_t top = 0, candidates = TG_MIN(count, TITLE_ROWS);
     for (size_t i = 0; i < candidates; i++)
         if (shapes[i].names > *names && could_be_header(shapes, i))
             top = i, *names = shapes[i].names;
-    for (size_t i = 0; !*names && i < candidates; i++)
-        if (shapes[i].filled >= 2)
-            return i;
-    return top;
+    return *names ? top : first_below_titles(shapes, candidates, usual_width(shapes, count));
 }
 
 static bool has_row_names(const row_shape *shapes, size_t count) {
@@ -129,7 +142,7 @@ static void sum_up(const row_shape *shapes, size_t count, tg_survey *survey) {
     survey->top = shapes[top].start;
     survey->rows_above = top;
     survey->top_spaced = shapes[top].spaced;
-    survey->has_text_name = shapes[top].has_text_name;
+
     survey->asked_for = shapes[top].asked_for;
     survey->row_names = has_row_names(shapes, count);
     size_t first = survey->names ? top : 0;

@@ -11,12 +11,12 @@ typedef struct {
     size_t width;   /* of the table: see usual_width */
     size_t regular; /* rows of that width */
     /* The row that would be the header: the one with the most known names, else the first that
-     * fills two cells. */
+     * is no title. */
     tg_cursor top;
     size_t rows_above; /* that are not blank */
     size_t names;      /* in it */
     bool top_spaced;
-    bool has_text_name;
+
     bool asked_for; /* one of its names is in the settings or the model */
     bool row_names; /* each row below has one cell more, its number, as R writes tables */
 } tg_survey;

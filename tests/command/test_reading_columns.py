@@ -77,6 +77,10 @@ class Columns(RecordsTest):
         self.assertEqual(self.rows(tabs("text/label", "{0}/{1}"), mode="optional"), TICKETS)
         self.assertEqual(self.rows(tabs("text/label", "{0}/{1}"), mode="texts"), unlabeled)
 
+    def test_extra_texts_need_not_have_the_training_columns(self):
+        settings = {"text": "body", "label": "team", "model_text": "body", "mode": "texts"}
+        self.assertEqual(self.rows('"one, two\n', "more.txt", **settings), [('"one, two',)])
+
 
 class Labels(RecordsTest):
     def labels(self, cells, **settings):

@@ -52,6 +52,7 @@ class Tables(RecordsTest):
             ("sep=;\n" + table([HEADER, *TICKETS], delimiter=";"), ""),
             ("Tickets, March\n\n" + CLEAN, "the header is on line 3"),
             ("Export,\nTitle,Tickets\n,\n" + CLEAN, "the header is on line 4"),
+            ("Bericht, März\nFrage,Bereich\n" + body, "the header is on line 2"),
             (CLEAN.replace("\n", ",,\n"), ""),
             ("text,label\n" + body.replace("\n", ",\n"), ""),
             (CLEAN + "\n,\n  \n", "3 rows (from line 8) skipped as blank"),

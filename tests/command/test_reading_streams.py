@@ -32,7 +32,11 @@ class Streams(RecordsTest):
 
     def test_tables_on_standard_input(self):
         texts = ["it broke again", "refund me now", "where is my parcel"]
-        for header, pattern in [("id,text\n", "1,{}\n"), ("", "bug\t{}\n")]:
+        for header, pattern in [
+            ("id,text\n", "1,{}\n"),
+            ("id,ticket\n", "1,{}\n"),
+            ("", "bug\t{}\n"),
+        ]:
             self.assertEqual(self.texts(header + "".join(map(pattern.format, texts))), texts)
 
     def test_ids_in_order_over_many_batches(self):
