@@ -199,10 +199,10 @@ static void print_entry(const char *term, const char *help, const tg_option_info
     char text[1024];
     const char *choices = setting ? setting->choices : NULL;
     snprintf(text, sizeof text, "%s%s%s", help, choices ? ": " : "", choices ? choices : "");
-    int column = printf("  %s ", term);
+    int column = printf("  %s", term);
     for (const char *word = text; *word; word += strspn(word, " ")) {
         int size = (int)strcspn(word, " ");
-        if (word == text ? column >= HELP_INDENT : column + size >= HELP_WIDTH) {
+        if (word == text ? column >= HELP_INDENT - 1 : column + size >= HELP_WIDTH) {
             putchar('\n');
             column = 0;
         }

@@ -124,7 +124,7 @@ static void print_model(json_t *report) {
     print_field("made by version", string_in(report, "version"));
     print_columns(json_object_get(report, "columns"));
     print_name("texts");
-    printf("%.0f training, %.0f validation, %.0f unlabelled\n", number_in(texts, "training"),
+    printf("%.0f labelled, %.0f from --valid, %.0f unlabelled\n", number_in(texts, "labeled"),
            number_in(texts, "validation"), number_in(texts, "unlabeled"));
     print_changed_settings(json_object_get(report, "settings"));
     if (threshold > 0) {

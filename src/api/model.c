@@ -1,6 +1,7 @@
 #include "api/model.h"
 
 #include <math.h>
+#include <sys/stat.h>
 
 #include "api/description.h"
 #include "base/file.h"
@@ -108,6 +109,9 @@ tg_status tg_model_check_path(const char *path, tg_error *error) {
 
 /* A safetensors file opens with a 64-bit length, then JSON. No text has those four zero bytes. */
 bool tg_is_model_file(const char *path) {
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false; /* even opening a named pipe would disturb its writer */
     tg_text bytes = {0};
     bool model = tg_file_map(path, &bytes, NULL) == TG_OK && bytes.size > 8 &&
                  memcmp(bytes.data + 4, "\0\0\0\0{", 5) == 0;

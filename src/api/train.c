@@ -119,8 +119,8 @@ static tg_status store_description(training *run, const tg_dataset *data, tg_err
             "text", data->layout.columns.text,
             "label", data->layout.columns.label,
         "texts",
-            "training", (json_int_t)task->train_count,
-            "validation", (json_int_t)task->valid_count,
+            "labeled", (json_int_t)data->labeled_count,
+            "validation", (json_int_t)(task->valid_given ? task->valid_count : 0),
             "unlabeled", (json_int_t)task->unlabeled_count,
         "thresholds",
             "answer", (double)run->thresholds.answer,
@@ -158,9 +158,8 @@ tg_status tg_train(const tg_dataset *data, const tg_dataset *valid, const tg_dat
     TG_TRY(choose_method(run, options, &method, error));
     run->options.multi_label = data->multi_label;
     TG_TRY(tg_task_gather(task, data, valid, unlabeled, error));
-    tg_note(
-        monitor, "training %s on %zu classes; texts: %zu training, %zu validation, %zu unlabelled",
-        method->name, task->classes, task->train_count, task->valid_count, task->unlabeled_count);
+    tg_note(monitor, "training %s on %zu texts in %zu classes, with %zu unlabelled texts",
+            method->name, data->labeled_count, task->classes, task->unlabeled_count);
 
     TG_TRY(tg_archive_new("the new model", &run->archive, error));
     TG_TRY(method->family->fit(task, run->archive, &run->held_out, error));

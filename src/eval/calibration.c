@@ -1,200 +1,20 @@
 #include "eval/calibration.h"
 
-#include <math.h>
-
-#include "base/memory.h"
-#include "eval/newton.h"
-#include "eval/probability.h"
-
-/* ---- Single-label ----
- *
- * log s = w0 + w1 * log(1 + the winner's lead) + w2 * (the runner-up's logit) + w3 * (known share).
- * One temperature is too timid for narrow leads and too bold for wide ones; the inputs mend that.
- * Each is standardised and clipped, so that an unusual text cannot push s to an extreme. */
-
-enum { INPUTS = 3, WEIGHTS = INPUTS + 1 };
-enum { CENTRES_AT = WEIGHTS, SCALES_AT = CENTRES_AT + INPUTS, PARAMETERS = SCALES_AT + INPUTS };
-
-static const float INPUT_LIMIT = 3;         /* in standard deviations */
-static const double VARIANCE_FLOOR = 0.01;  /* an input that hardly varies is not magnified */
-static const float BLIND_SHARPNESS = 1e-4F; /* all but uniform, yet the classes keep their order */
-static const double SHARPNESS_PULL = 1;
-
-typedef struct {
-    float largest;
-    float inputs[INPUTS];
-} row_shape;
-
-static row_shape shape_of(const float *logits, size_t classes, float known) {
-    float second, largest = tg_two_largest(logits, classes, &second);
-    return (row_shape){largest, {logf(1 + (largest - second)), second, known}};
+static const tg_calibrator *calibrator_for(bool multi_label) {
+    return multi_label ? &tg_sigmoids : &tg_sharpness;
 }
-
-static float standardized(const float *parameters, const row_shape *shape, int input) {
-    float centre = parameters[CENTRES_AT + input], scale = parameters[SCALES_AT + input];
-    return TG_MIN(TG_MAX((shape->inputs[input] - centre) * scale, -INPUT_LIMIT), INPUT_LIMIT);
-}
-
-typedef struct {
-    const tg_scored *scored;
-    const float *parameters;
-    row_shape *shapes;    /* [count] */
-    float *probabilities; /* [classes]: scratch */
-} softmax_problem;
-
-static void measure_inputs(const row_shape *shapes, size_t count, float *parameters) {
-    for (int j = 0; j < INPUTS; j++) {
-        double mean = 0, square = 0;
-        for (size_t i = 0; i < count; i++) {
-            double value = shapes[i].inputs[j];
-            mean += value / (double)count;
-            square += value * value / (double)count;
-        }
-        parameters[CENTRES_AT + j] = (float)mean;
-        parameters[SCALES_AT + j] = (float)(1 / sqrt(fabs(square - mean * mean) + VARIANCE_FLOOR));
-    }
-}
-
-/* Laplace's rule of succession: n right answers out of n leave a doubt of 1 / (n + 2), not of 0. */
-static double residual_doubt(const tg_scored *scored) {
-    return 1 / ((double)scored->count + 2);
-}
-
-/* The log loss of the confidence as a forecast that the winner is right. */
-static void add_softmax_example(const softmax_problem *problem, size_t text,
-                                const double weights[TG_MAX_WEIGHTS], tg_objective *objective) {
-    const tg_scored *scored = problem->scored;
-    const row_shape *shape = &problem->shapes[text];
-    const float *logits = scored->scores + text * scored->classes;
-    double x[TG_MAX_WEIGHTS] = {1}, log_sharpness = weights[0];
-    for (int j = 0; j < INPUTS; j++) {
-        x[j + 1] = standardized(problem->parameters, shape, j);
-        log_sharpness += weights[j + 1] * x[j + 1];
-    }
-    float sharpness = (float)exp(log_sharpness);
-    double p = tg_scaled_softmax(problem->probabilities, logits, scored->classes, shape->largest,
-                                 sharpness);
-
-    size_t winner = tg_first_at_least(logits, scored->classes, shape->largest);
-    double rest = 0, lead = 0; /* 1 - p without cancellation, and the mean lead over the rest */
-    for (size_t c = 0; c < scored->classes; c++) {
-        rest += c == winner ? 0 : problem->probabilities[c];
-        lead += (double)problem->probabilities[c] * (shape->largest - logits[c]);
-    }
-    double rate = sharpness * lead / rest; /* of log(p / rest) in log s */
-    bool right = (size_t)*tg_list(&scored->truth, text) == winner;
-    double target = right ? 1 - residual_doubt(scored) : residual_doubt(scored);
-    double slope = (p - target) * rate;
-    tg_objective_add(objective, x, -target * log(p) - (1 - target) * log(rest), slope,
-                     p * rest * rate * rate + fmax(slope, 0));
-}
-
-static void softmax_loss(const void *context, const double weights[TG_MAX_WEIGHTS],
-                         tg_objective *objective) {
-    const softmax_problem *problem = context;
-    for (size_t i = 0; i < problem->scored->count; i++)
-        if (problem->scored->known[i] > 0)
-            add_softmax_example(problem, i, weights, objective);
-}
-
-static tg_status fit_softmax(const tg_scored *scored, float *parameters, tg_error *error) {
-    size_t classes = scored->classes;
-    softmax_problem problem = {scored, parameters};
-    double weights[TG_MAX_WEIGHTS] = {0};
-    tg_status status;
-    TG_TRY(TG_NEW(problem.probabilities, classes, error));
-    TG_TRY(TG_NEW(problem.shapes, scored->count, error));
-    for (size_t i = 0; i < scored->count; i++)
-        problem.shapes[i] = shape_of(scored->scores + i * classes, classes, scored->known[i]);
-    measure_inputs(problem.shapes, scored->count, parameters);
-    tg_minimize(softmax_loss, &problem, SHARPNESS_PULL, weights);
-    for (int j = 0; j < WEIGHTS; j++)
-        parameters[j] = (float)weights[j];
-done:
-    free(problem.probabilities);
-    free(problem.shapes);
-    return status;
-}
-
-static float apply_softmax(const float *parameters, float *row, size_t classes, float known) {
-    row_shape shape = shape_of(row, classes, known);
-    float log_sharpness = parameters[0];
-    for (int j = 0; j < INPUTS; j++)
-        log_sharpness += parameters[j + 1] * standardized(parameters, &shape, j);
-    return tg_scaled_softmax(row, row, classes, shape.largest,
-                             known > 0 ? expf(log_sharpness) : BLIND_SHARPNESS);
-}
-
-/* ---- Multi-label ----
- *
- * Platt's method: one slope and offset for all the classes, then each class's own, drawn towards
- * the shared pair so that a rare class cannot stray. Parameters are the slopes, then the offsets.
- */
-
-static const double SHARED_PULL = 0.25, CLASS_PULL = 4;
-
-typedef struct {
-    const tg_scored *scored;
-    size_t first, last; /* the classes being fitted */
-} sigmoid_problem;
-
-static void sigmoid_loss(const void *context, const double weights[TG_MAX_WEIGHTS],
-                         tg_objective *objective) {
-    const sigmoid_problem *problem = context;
-    const tg_scored *scored = problem->scored;
-    double doubt = residual_doubt(scored);
-    for (size_t i = 0; i < scored->count; i++) {
-        const int32_t *label = tg_list(&scored->truth, i), *end = tg_list(&scored->truth, i + 1);
-        for (size_t c = problem->first; c <= problem->last; c++) {
-            while (label < end && (size_t)*label < c)
-                label++;
-            bool applies = label < end && (size_t)*label == c;
-            double target = applies ? 1 - doubt : doubt / (double)(scored->classes - 1);
-            double x[TG_MAX_WEIGHTS] = {scored->scores[i * scored->classes + c], 1};
-            double u = weights[0] * x[0] + weights[1], small = exp(-fabs(u));
-            double p = (u < 0 ? small : 1) / (1 + small);
-            tg_objective_add(objective, x, fmax(u, 0) + log1p(small) - target * u, p - target,
-                             p * (1 - p));
-        }
-    }
-}
-
-static void fit_sigmoids(const tg_scored *scored, float *parameters) {
-    size_t classes = scored->classes;
-    double shared[TG_MAX_WEIGHTS] = {1, 0};
-    tg_minimize(sigmoid_loss, &(sigmoid_problem){scored, 0, classes - 1}, SHARED_PULL, shared);
-    for (size_t c = 0; c < classes; c++) {
-        double own[TG_MAX_WEIGHTS] = {shared[0], shared[1]};
-        tg_minimize(sigmoid_loss, &(sigmoid_problem){scored, c, c}, CLASS_PULL, own);
-        parameters[c] = (float)own[0];
-        parameters[classes + c] = (float)own[1];
-    }
-}
-
-static float apply_sigmoids(const float *parameters, float *row, size_t classes, float known) {
-    tg_scaled_sigmoids(row, parameters, parameters + classes, classes);
-    if (!(known > 0))
-        for (size_t c = 0; c < classes; c++)
-            row[c] /= (float)classes;
-    return tg_largest(row, classes);
-}
-
-/* ---- Either ---- */
 
 size_t tg_calibration_size(size_t classes, bool multi_label) {
-    return multi_label ? 2 * classes : PARAMETERS;
+    const tg_calibrator *calibrator = calibrator_for(multi_label);
+    return calibrator->shared_size + calibrator->class_size * classes;
 }
 
 tg_status tg_fit_calibration(const tg_scored *scored, bool multi_label, float *parameters,
                              tg_error *error) {
-    if (!multi_label)
-        return fit_softmax(scored, parameters, error);
-    fit_sigmoids(scored, parameters);
-    return TG_OK;
+    return calibrator_for(multi_label)->fit(scored, parameters, error);
 }
 
 float tg_calibrate(const tg_calibration *calibration, float *row, float known) {
-    if (calibration->multi_label)
-        return apply_sigmoids(calibration->parameters, row, calibration->classes, known);
-    return apply_softmax(calibration->parameters, row, calibration->classes, known);
+    const tg_calibrator *calibrator = calibrator_for(calibration->multi_label);
+    return calibrator->apply(calibration->parameters, row, calibration->classes, known);
 }

@@ -1,8 +1,5 @@
 /* Probabilities that mean what they say, fitted on scores of texts that a method did not train on.
- *
- * Single-label:  p = softmax(s * logits), with a sharpness s > 0 chosen for each text, so the
- *                order of the classes is the method's own.
- * Multi-label:   p[c] = sigmoid(slope[c] * logit[c] + offset[c]). */
+ * sharpness.c has the single-label model, and sigmoids.c the multi-label one. */
 #pragma once
 
 #include "base/error.h"
@@ -29,5 +26,20 @@ TG_MUST_USE tg_status tg_fit_calibration(const tg_scored *scored, bool multi_lab
                                          float *parameters, tg_error *error);
 
 /* Turns one text's logits into probabilities, in place, and returns the largest. A text of which
- * nothing is known gets no more than a blind guess would. */
+ * nothing is known gets no more than a blind guess would. Logits or parameters that
+ * overflow give a result that is not in [0, 1]. */
 float tg_calibrate(const tg_calibration *calibration, float *row, float known);
+
+/* What each of the two models provides. */
+typedef struct {
+    size_t shared_size, class_size; /* parameters in all, and further ones for each class */
+    tg_status (*fit)(const tg_scored *scored, float *parameters, tg_error *error);
+    float (*apply)(const float *parameters, float *row, size_t classes, float known);
+} tg_calibrator;
+
+extern const tg_calibrator tg_sharpness, tg_sigmoids;
+
+/* Laplace's rule of succession: n right answers out of n leave a doubt of 1 / (n + 2), not of 0. */
+static inline double tg_residual_doubt(const tg_scored *scored) {
+    return 1 / ((double)scored->count + 2);
+}

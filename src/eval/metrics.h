@@ -44,6 +44,10 @@ static inline bool tg_contains(const int32_t *labels, size_t count, int32_t labe
     return false;
 }
 
+static inline bool tg_has_label(const tg_lists *truth, size_t text, size_t label) {
+    return tg_contains(tg_list(truth, text), tg_list_size(truth, text), (int32_t)label);
+}
+
 /* Every score is 0 where its denominator is. */
 double tg_ratio(size_t part, size_t whole);
 double tg_precision(tg_counts counts);

@@ -49,15 +49,14 @@ float tg_largest(const float *values, size_t count) {
     return largest;
 }
 
-float tg_two_largest(const float *values, size_t count, float *second) {
+tg_leaders tg_find_leaders(const float *values, size_t count) {
     float best = -INFINITY, next = -INFINITY;
     for (size_t i = 0; i < count; i++) {
         float lower = values[i] < best ? values[i] : best;
         best = values[i] > best ? values[i] : best;
         next = lower > next ? lower : next;
     }
-    *second = next;
-    return best;
+    return (tg_leaders){best, next};
 }
 
 float tg_scaled_softmax(float *probabilities, const float *logits, size_t count, float largest,
@@ -72,11 +71,11 @@ float tg_scaled_softmax(float *probabilities, const float *logits, size_t count,
     return share;
 }
 
-void tg_scaled_sigmoids(float *values, const float *slopes, const float *offsets, size_t count) {
+void tg_apply_sigmoid(float *values, size_t count) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        float x = slopes[i] * values[i] + offsets[i], small = decay(x);
-        int32_t negative = bits_of(x) >> 31; /* all ones, or all zeros */
+        float small = decay(values[i]);
+        int32_t negative = bits_of(values[i]) >> 31; /* all ones, or all zeros */
         values[i] = float_of((bits_of(small) & negative) | (bits_of(1) & ~negative)) / (1 + small);
     }
 }

@@ -5,8 +5,13 @@
 
 /* The largest of at least one value. */
 float tg_largest(const float *values, size_t count);
-/* The largest of at least two values, and the next, which may equal it. */
-float tg_two_largest(const float *values, size_t count, float *second);
+
+/* The two largest of at least two values. They may be equal. */
+typedef struct {
+    float first, second;
+} tg_leaders;
+
+tg_leaders tg_find_leaders(const float *values, size_t count);
 
 /* The position of the first value that reaches `level`, or else the last position. */
 static inline size_t tg_first_at_least(const float *values, size_t count, float level) {
@@ -21,5 +26,4 @@ static inline size_t tg_first_at_least(const float *values, size_t count, float 
 float tg_scaled_softmax(float *probabilities, const float *logits, size_t count, float largest,
                         float scale);
 
-/* values[i] = sigmoid(slopes[i] * values[i] + offsets[i]) */
-void tg_scaled_sigmoids(float *values, const float *slopes, const float *offsets, size_t count);
+void tg_apply_sigmoid(float *values, size_t count);

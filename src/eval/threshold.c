@@ -15,11 +15,6 @@ static const double MARGIN = 1.28;
  * a label of probability p counts 1 + DRIFT * (1 - p) times: a toss-up, three times. */
 static const double DRIFT = 4;
 
-static bool is_true(const tg_scored *scored, size_t text, size_t label) {
-    return tg_contains(tg_list(&scored->truth, text), tg_list_size(&scored->truth, text),
-                       (int32_t)label);
-}
-
 static tg_prediction decide(const tg_scored *scored, size_t text, tg_thresholds thresholds) {
     const float *row = scored->scores + text * scored->classes;
     return tg_decide(thresholds, row, scored->classes, tg_largest(row, scored->classes),
@@ -47,7 +42,7 @@ float tg_choose_label_threshold(const tg_scored *scored) {
             size_t step =
                 row[c] == largest || row[c] >= 0.5F ? STEPS / 2 : (size_t)(row[c] * STEPS);
             from_step[step].predicted++;
-            from_step[step].right += is_true(scored, i, c);
+            from_step[step].right += tg_has_label(&scored->truth, i, c);
         }
     }
     size_t best_step = STEPS / 2;
@@ -84,7 +79,8 @@ static tg_status list_given_labels(const tg_scored *scored, float label_threshol
             if (c != likeliest && row[c] < label_threshold)
                 continue;
             TG_CHECK(TG_RESERVE(given->items, given->capacity, given->count + 1, error));
-            given->items[given->count++] = (given_label){row[c], is_true(scored, i, c)};
+            given->items[given->count++] =
+                (given_label){row[c], tg_has_label(&scored->truth, i, c)};
         }
     }
     return TG_OK;

@@ -15,6 +15,9 @@ BUILD = Path(os.environ.get("TEXTGRAFT_BUILD", ROOT / "build")).resolve()
 TEXTGRAFT = BUILD / "textgraft"
 TIMEOUT = 120
 
+# Threads that spin while they wait make tests crawl on a busy machine.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
 TOPICS = {
     "shipping": "parcel courier delivery tracking late package warehouse address",
     "billing": "invoice refund charged payment receipt card price overcharged",

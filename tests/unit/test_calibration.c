@@ -15,7 +15,7 @@ static struct {
     double exact[CELLS]; /* the probabilities that the labels were drawn from */
     size_t start[TEXTS + 1];
     int32_t ids[CELLS];
-    float parameters[16];
+    float parameters[32];
 } sample;
 
 static tg_scored first_texts(size_t count) {
@@ -66,7 +66,7 @@ static tg_scored draw_multi_label(uint64_t seed) {
 }
 
 static tg_calibration fit(tg_scored scored, bool multi_label) {
-    assert_true(tg_calibration_size(CLASSES, multi_label) <= 16);
+    assert_true(tg_calibration_size(CLASSES, multi_label) <= 32);
     assert_ok(tg_fit_calibration(&scored, multi_label, sample.parameters, &test_error));
     return (tg_calibration){CLASSES, multi_label, sample.parameters};
 }
@@ -98,13 +98,10 @@ static void softmax_and_sigmoid_match_the_maths_library(void **state) {
     (void)state;
     tg_random random = {1};
     for (size_t count = 1; count <= 40; count++) {
-        float logits[40], values[40], slopes[40], offsets[40];
+        float logits[40], values[40];
         double exact[40];
-        for (size_t c = 0; c < count; c++) {
+        for (size_t c = 0; c < count; c++)
             logits[c] = (float)(tg_random_normal(&random) * (double)count);
-            slopes[c] = (float)tg_random_normal(&random);
-            offsets[c] = (float)tg_random_normal(&random);
-        }
         exact_softmax(exact, logits, count, 0.5);
         float top = tg_scaled_softmax(values, logits, count, tg_largest(logits, count), 0.5F);
         assert_true(top == tg_largest(values, count) && top <= 1);
@@ -112,10 +109,9 @@ static void softmax_and_sigmoid_match_the_maths_library(void **state) {
             assert_near(values[c], exact[c], 1e-20 + 1e-5 * exact[c]);
 
         memcpy(values, logits, count * sizeof *values);
-        tg_scaled_sigmoids(values, slopes, offsets, count);
+        tg_apply_sigmoid(values, count);
         for (size_t c = 0; c < count; c++)
-            assert_near(values[c], 1 / (1 + exp(-(double)slopes[c] * logits[c] - offsets[c])),
-                        1e-6);
+            assert_near(values[c], 1 / (1 + exp(-(double)logits[c])), 1e-6);
     }
 }
 
@@ -134,6 +130,14 @@ static void each_class_gets_its_own_sigmoid(void **state) {
     tg_calibration calibration = fit(draw_multi_label(1), true);
     draw_multi_label(2);
     assert_near(calibrate_sample(calibration), 0, 0.012);
+}
+
+/* Labels drawn from a softmax exclude one another, which sigmoids of single logits cannot tell. */
+static void sigmoids_learn_that_labels_compete(void **state) {
+    (void)state;
+    tg_calibration calibration = fit(draw_single_label(1, 1), true);
+    draw_single_label(2, 1);
+    assert_near(calibrate_sample(calibration), 0, 0.02);
 }
 
 static void ten_right_answers_do_not_give_certainty(void **state) {
@@ -226,6 +230,7 @@ int main(void) {
         cmocka_unit_test(softmax_and_sigmoid_match_the_maths_library),
         cmocka_unit_test(timid_and_bold_logits_are_both_corrected),
         cmocka_unit_test(each_class_gets_its_own_sigmoid),
+        cmocka_unit_test(sigmoids_learn_that_labels_compete),
         cmocka_unit_test(ten_right_answers_do_not_give_certainty),
         cmocka_unit_test(no_texts_leave_the_logits_alone),
         cmocka_unit_test(an_unknown_text_keeps_its_order_but_gets_no_confidence),
