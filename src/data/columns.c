@@ -250,7 +250,9 @@ tg_status tg_choose_columns(tg_input *input, tg_profile *profile, tg_choice *cho
         TG_CHECK(tg_profile_input(profile, input, true, error));
     TG_CHECK(apply_settings(&c, error));
     if (input->format == TG_FASTTEXT || input->format == TG_LINES) {
-        *choice = (tg_choice){{input->header.count - 1}, 1, input->named ? 0 : TG_NONE, choice->id};
+        choice->text[0] = input->header.count - 1;
+        choice->text_count = 1;
+        choice->label = input->format == TG_FASTTEXT ? 0 : TG_NONE;
         return TG_OK;
     }
     if (choice->label == TG_NONE)
@@ -262,7 +264,7 @@ tg_status tg_choose_columns(tg_input *input, tg_profile *profile, tg_choice *cho
         take_evident_label(&c);
     }
     if (!choice->text_count && input->header.count == 1 && !input->named)
-        choice->text_count = 1;
+        choice->text[choice->text_count++] = 0;
     if (!choice->text_count)
         prefer_text(&c);
     if (!choice->text_count)

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+enum { WORD_BYTES = 15, ROWS_PER_CLASS = 4 };
+
 /* pandas calls columns 0, 1, 2 when they have no names, after an empty cell for the index. */
 static bool counts_columns(const tg_header *header) {
     size_t first = !*header->names[0];
@@ -14,26 +16,44 @@ static bool counts_columns(const tg_header *header) {
     return header->count >= first + 2;
 }
 
-/* A header stands out from the rows below: no cell of it comes again, and it has a word above
- * numbers, or a short new value above classes or long texts. */
-static bool stands_out(const tg_header *header, const tg_profile *below, bool has_usual_name) {
-    bool above_numbers = false, above_classes = false, shorter = false, plain = true;
+/* Whether the name over the longest texts is too brief to be one of them. */
+static bool tops_long_texts(const tg_header *header, const tg_profile *below) {
+    size_t longest = 0;
+    for (size_t i = 1; i < header->count; i++)
+        if (below->columns[i].letters > below->columns[longest].letters)
+            longest = i;
+    const tg_column_profile *column = &below->columns[longest];
+    tg_text name = tg_span(header->names[longest]);
+    bool one_word = name.size <= WORD_BYTES && !tg_has_byte(name, ' ');
+    return column->filled >= 2 && column->letters > (one_word ? 2 : 3) * name.size * column->filled;
+}
+
+/* No cell of a header is a number or comes again below. */
+static bool has_only_new_words(const tg_header *header, const tg_profile *below) {
+    for (size_t i = 0; i < header->count; i++) {
+        tg_text name = tg_span(header->names[i]);
+        if (tg_profile_has(below, i, name) || tg_is_number(name))
+            return false;
+    }
+    return true;
+}
+
+/* A header of unknown names has words above numbers, or brief names above texts or above classes
+ * so few that a new one is unlikely. */
+static bool stands_out(const tg_header *header, const tg_profile *below) {
+    bool above_numbers = false, above_classes = false, plain = true;
     for (size_t i = 0; i < header->count; i++) {
         const tg_column_profile *column = &below->columns[i];
         tg_text name = tg_span(header->names[i]);
-        if (!name.size)
-            continue;
-        if (tg_profile_has(below, i, name) || tg_is_number(name))
-            return false;
         plain &= tg_looks_like_name(name);
-        above_numbers |= column->filled && column->numbers == column->filled;
-        above_classes |= tg_is_categorical(column);
-        shorter |= column->filled >= 2 && column->letters > 2 * name.size * column->filled;
+        if (!name.size || !column->counted)
+            continue;
+        above_numbers |= column->numbers == column->filled;
+        above_classes |= ROWS_PER_CLASS * column->distinct <= column->counted;
     }
-    if (has_usual_name)
-        return true;
-    return header->count >= 2 &&
-           (plain ? above_numbers || above_classes || shorter : above_numbers && below->rows >= 2);
+    if (!plain)
+        return above_numbers && below->rows >= 2;
+    return above_numbers || above_classes || tops_long_texts(header, below);
 }
 
 static tg_status take_names(tg_input *input, const tg_survey *survey, tg_error *error) {
@@ -56,7 +76,14 @@ static tg_status judge_top_row(tg_input *input, const tg_survey *survey, tg_prof
     input->named = tg_is(input->options->header, "yes") || survey->names >= 2 ||
                    (survey->names && survey->asked_for) || counts_columns(&input->header);
     TG_CHECK(tg_profile_input(profile, input, false, error));
-    input->named = input->named || stands_out(&input->header, profile, survey->names > 0);
+    if (input->named || !has_only_new_words(&input->header, profile))
+        return TG_OK;
+    input->named =
+        survey->names || (input->header.count >= 2 && stands_out(&input->header, profile));
+    if (input->named && !survey->names)
+        tg_note(input->monitor,
+                "%s: line %zu looks like a header; if it is a record, pass --set header=no",
+                input->source.name, survey->top.line);
     return TG_OK;
 }
 

@@ -56,8 +56,10 @@ static const char *commonest_joiner(const tg_label_cells *cells, size_t *holders
             tg_text cell = cells->cells[i].text;
             count += !tg_is_list(cell) && tg_has_byte(cell, *JOINERS[j]);
         }
-        if (count > *holders)
-            *holders = count, best = JOINERS[j];
+        if (count > *holders) {
+            *holders = count;
+            best = JOINERS[j];
+        }
     }
     return best;
 }

@@ -152,8 +152,10 @@ static tg_status use_table(tg_input *input, tg_survey survey, bool separator_kno
     if (!separator_known && is_one_column(input, &survey)) {
         survey.width = 1;
         survey.separator = has_extension(input->path, "tsv tab") ? '\t' : ',';
-        if (!survey.names)
-            survey.top = input->cursor, survey.rows_above = 0;
+        if (!survey.names) {
+            survey.top = input->cursor;
+            survey.rows_above = 0;
+        }
     }
     if (survey.width >= TG_COLUMN_LIMIT)
         return tg_fail_at(error, input->source.name, survey.top.line,

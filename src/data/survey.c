@@ -85,8 +85,10 @@ static size_t usual_width(const row_shape *shapes, size_t count) {
         if (width < 2)
             continue;
         narrowest = TG_MIN(narrowest, width);
-        if (rows > most)
-            most = rows, commonest = width;
+        if (rows > most) {
+            most = rows;
+            commonest = width;
+        }
     }
     return most && 3 * most <= 2 * count ? narrowest : commonest;
 }
@@ -125,8 +127,10 @@ static size_t first_below_titles(const row_shape *shapes, size_t count, size_t w
 static size_t find_top(const row_shape *shapes, size_t count, size_t *names) {
     size_t top = 0, candidates = TG_MIN(count, TITLE_ROWS);
     for (size_t i = 0; i < candidates; i++)
-        if (shapes[i].names > *names && could_be_header(shapes, i))
-            top = i, *names = shapes[i].names;
+        if (shapes[i].names > *names && could_be_header(shapes, i)) {
+            top = i;
+            *names = shapes[i].names;
+        }
     return *names ? top : first_below_titles(shapes, candidates, usual_width(shapes, count));
 }
 

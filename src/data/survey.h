@@ -8,14 +8,14 @@ typedef struct {
     size_t rows;    /* that are not blank */
     size_t divided; /* rows of two cells or more */
     size_t spaced;  /* rows whose first separator has a space after it, as in a sentence */
-    size_t width;   /* of the table: see usual_width */
+    size_t width;   /* the header's, or else the usual one */
     size_t regular; /* rows of that width */
     /* The row that would be the header: the one with the most known names, else the first that
      * is no title. */
     tg_cursor top;
     size_t rows_above; /* that are not blank */
     size_t names;      /* in it */
-    bool top_spaced;
+    bool top_spaced;   /* it is one of the `spaced` */
 
     bool asked_for; /* one of its names is in the settings or the model */
     bool row_names; /* each row below has one cell more, its number, as R writes tables */

@@ -38,6 +38,11 @@ class Columns(RecordsTest):
         rows = [("reset password", "question"), *TICKETS, ("where is it now", "question")]
         self.assertEqual(self.rows(tabs("", "{1}/{0}", rows)), rows)
 
+    def test_a_short_first_record_of_a_rare_class_makes_no_header(self):
+        for first in (("that isn't right", "other"), ("第三批创业板新股", "other")):
+            rows = [first, *TICKETS]
+            self.assertEqual(self.rows(tabs("", "{1}/{0}", rows)), rows)
+
     def test_ambiguity_lists_the_candidates(self):
         for header, pattern, phrases in [
             ("subject/body/label", "About {0}/{0}/{1}", ("'subject', 'body'", "--text")),
