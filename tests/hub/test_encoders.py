@@ -59,9 +59,14 @@ def mean(states):
 
 class EncoderTest(unittest.TestCase):
     def check(self, encoder, expected):
-        for precision, tolerance in (("f32", 1e-4), ("auto", 0.05)):
-            misses = (our_vectors(encoder, precision) - expected).norm(dim=1) / expected.norm(dim=1)
-            self.assertLess(misses.max().item(), tolerance, precision)
+        exact, rounded = (
+            (our_vectors(encoder, precision) - expected).norm(dim=1) / expected.norm(dim=1)
+            for precision in ("f32", "auto")
+        )
+        self.assertLess(exact.max().item(), 1e-4)
+        self.assertLess(rounded.median().item(), 0.02)
+        # BERT magnifies rounding on the empty text: PyTorch in bf16 misses it by 8%.
+        self.assertLess(rounded.max().item(), 0.15)
 
     def test_pretrained(self):
         for name, pool in (
