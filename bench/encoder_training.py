@@ -136,7 +136,9 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", default=["mr", "ohsumed"])
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     arguments = parser.parse_args()
-    print("| Encoder | Lengths | textgraft GOP/s | PyTorch GOP/s | Ratio | textgraft GB | PyTorch GB |")
+    print(
+        "| Encoder | Lengths | textgraft GOP/s | PyTorch GOP/s | Ratio | textgraft GB | PyTorch GB |"
+    )
     print("|---|---|---|---|---|---|---|")
     ratios = [
         compare(name, arguments.data / folder / "train.tsv.gz", arguments.threads)

@@ -49,8 +49,7 @@ typedef struct {
 } tg_dropout;
 
 /* Mixes the bits of `x` in place. A macro, so that scalars and vectors draw the same mask. */
-#define TG_SCRAMBLE(x) \
-    ((x) ^= (x) >> 16, (x) *= 0x85ebca6bU, (x) ^= (x) >> 13, (x) *= 0xc2b2ae35U)
+#define TG_SCRAMBLE(x) ((x) ^= (x) >> 16, (x) *= 0x85ebca6bU, (x) ^= (x) >> 13, (x) *= 0xc2b2ae35U)
 
 static inline uint32_t tg_dropout_bits(uint32_t key, size_t index) {
     uint32_t bits = key + (uint32_t)index;
@@ -70,12 +69,19 @@ typedef struct {
     const float *gain, *bias; /* [cols] */
     float epsilon;
     tg_dropout dropout;
-    tg_matrix normalised; /* kept for the backward pass, if present */
+    tg_matrix normalised;  /* kept for the backward pass, if present */
     float *inverse_spread; /* [rows]: 1 / sqrt(variance + epsilon), kept with it */
 } tg_norm;
 
 /* The rows of tg_attention.biases. */
-enum { TG_CONTENT_BIAS, TG_POSITION_BIAS, TG_SEGMENT_BIAS, TG_SAME_SEGMENT, TG_OTHER_SEGMENT, TG_BIAS_ROWS };
+enum {
+    TG_CONTENT_BIAS,
+    TG_POSITION_BIAS,
+    TG_SEGMENT_BIAS,
+    TG_SAME_SEGMENT,
+    TG_OTHER_SEGMENT,
+    TG_BIAS_ROWS
+};
 
 /* Self-attention inside each packed sequence. Per head, with d its width,
  *   score(i, j) = q_i . k_j / sqrt(d)
@@ -161,7 +167,8 @@ typedef struct {
     void (*adam)(tg_device *, const tg_adam_state *, const tg_adam_step *);
 } tg_kernels;
 
-/* One stream of work, used by one thread at a time. Devices of a kind can read each other's memory. */
+/* One stream of work, used by one thread at a time. Devices of a kind can read each other's memory.
+ */
 struct tg_device {
     tg_kernels kernels;
     const char *name;

@@ -40,7 +40,8 @@ tg_matrix tg_new_gradient(tg_tape *tape, tg_matrix like);
 tg_matrix tg_take_gradient(tg_node *node);
 /* Adds `gradient` to x's, if x wants one, and disposes of the memory. */
 void tg_give_gradient(tg_tape *tape, tg_tensor *x, tg_matrix gradient);
-/* Readies x->gradient for a kernel that can either overwrite or accumulate; true means accumulate. */
+/* Readies x->gradient for a kernel that can either overwrite or accumulate; true means accumulate.
+ */
 bool tg_open_gradient(tg_tape *tape, tg_tensor *x);
 /* Readies x->gradient for a kernel that only accumulates, and returns its data. */
 void *tg_summed_gradient(tg_tape *tape, tg_tensor *x);

@@ -79,7 +79,9 @@ class MethodTest(NeuralTest):
         texts = [text[: 5 + 3 * index] for index, (text, _) in enumerate(rows(11, seed=4))]
         alone = [self.confidences(model, [text])[0] for text in texts]
         for count in (9, 10, 11):
-            for actual, expected in zip(self.confidences(model, texts[:count]), alone, strict=False):
+            for actual, expected in zip(
+                self.confidences(model, texts[:count]), alone, strict=False
+            ):
                 self.assertAlmostEqual(actual, expected, delta=2e-3)
 
     def test_the_same_seed_gives_the_same_bytes(self):
@@ -98,7 +100,9 @@ class MethodTest(NeuralTest):
         notes = self.run_command(*train, *self.arguments(epochs=5000, warmup=0, patience=2)).stderr
         kept, run = (int(n) for n in notes.split("keeping epoch ")[1].split()[:4:3])
         self.assertEqual(run, kept + 2)
-        notes = self.run_command(*train, "--time", "0.3s", *self.arguments(epochs=99999, patience=0))
+        notes = self.run_command(
+            *train, "--time", "0.3s", *self.arguments(epochs=99999, patience=0)
+        )
         self.assertIn("the time ran out", notes.stderr)
 
 
@@ -203,4 +207,6 @@ class FailureTest(NeuralTest):
         self.refuses("lower min_count", min_count=1000)
 
     def test_divergence_is_an_error(self):
-        self.refuses("training diverged", encoder_rate=1, weight_decay=10, warmup=0, epochs=40, patience=0)
+        self.refuses(
+            "training diverged", encoder_rate=1, weight_decay=10, warmup=0, epochs=40, patience=0
+        )

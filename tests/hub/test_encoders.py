@@ -86,7 +86,9 @@ class EncoderTest(unittest.TestCase):
         """Random weights at base size, with a tied language-model head, in the legacy container."""
         torch.manual_seed(0)
         tokenizer = xlnet_over_t5()
-        config = XLNetConfig(vocab_size=tokenizer.get_vocab_size(), d_model=768, n_layer=12, n_head=12, d_inner=3072)
+        config = XLNetConfig(
+            vocab_size=tokenizer.get_vocab_size(), d_model=768, n_layer=12, n_head=12, d_inner=3072
+        )
         model = XLNetLMHeadModel(config)
         for name, parameter in model.named_parameters():
             if "rel_attn.r_" in name or "seg_embed" in name:
@@ -95,5 +97,9 @@ class EncoderTest(unittest.TestCase):
             folder = Path(name)
             config.to_json_file(folder / "config.json")
             tokenizer.save(str(folder / "tokenizer.json"))
-            torch.save(model.state_dict(), folder / "pytorch_model.bin", _use_new_zipfile_serialization=False)
+            torch.save(
+                model.state_dict(),
+                folder / "pytorch_model.bin",
+                _use_new_zipfile_serialization=False,
+            )
             self.check(folder, their_vectors(model.transformer, tokenizer, lambda s: s[-1]))

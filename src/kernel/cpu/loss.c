@@ -11,7 +11,8 @@ void tg_cpu_cross_entropy(tg_device *device, tg_loss loss, tg_matrix d_p, tg_mat
     (void)device;
     double sum = 0;
     for (size_t i = 0; i < tg_matrix_count(p); i++) {
-        double yes = ((const float *)p.data)[i], wanted = ((const float *)target.data)[i], slope = 0;
+        double yes = ((const float *)p.data)[i], wanted = ((const float *)target.data)[i],
+               slope = 0;
         if (wanted > 0) {
             sum -= wanted * log(yes + tiny);
             slope -= wanted / (yes + tiny);

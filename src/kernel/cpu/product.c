@@ -117,9 +117,9 @@ static dnnl_status_t make_plan(plan *p, dnnl_engine_t engine, const shape *s) {
     dnnl_primitive_desc_t description = NULL;
     DNNL_TRY(describe(&description, engine, s));
     for (int i = 0; i < BIAS + s->has_bias; i++)
-        DNNL_TRY(dnnl_memory_create(&p->operands[i],
-                                    dnnl_primitive_desc_query_md(description, queries[i], i == BIAS),
-                                    engine, DNNL_MEMORY_NONE));
+        DNNL_TRY(dnnl_memory_create(
+            &p->operands[i], dnnl_primitive_desc_query_md(description, queries[i], i == BIAS),
+            engine, DNNL_MEMORY_NONE));
     p->scratch_bytes =
         dnnl_memory_desc_get_size(dnnl_primitive_desc_query_md(description, queries[SCRATCH], 0));
     p->shape = *s;

@@ -32,7 +32,7 @@ static void add_gradient_squares(tg_device *device, float *total, const tg_adam_
     float *partials = tg_cpu_scratch(device, pieces * sizeof *partials);
     if (!partials)
         return;
-#pragma omp parallel for num_threads(tg_cpu_threads(device, pieces * CHUNK))
+#pragma omp parallel for num_threads(tg_cpu_threads(device, pieces *CHUNK))
     for (size_t p = 0; p < pieces; p++)
         partials[p] = sum_squares(state->gradient.data, piece(state, p));
     double sum = *total;
@@ -61,7 +61,7 @@ static void update(tg_adam_state state, tg_adam_step step, span s) {
 
 static void adam(tg_device *device, const tg_adam_state *state, const tg_adam_step *step) {
     size_t pieces = piece_count(state);
-#pragma omp parallel for num_threads(tg_cpu_threads(device, pieces * CHUNK))
+#pragma omp parallel for num_threads(tg_cpu_threads(device, pieces *CHUNK))
     for (size_t p = 0; p < pieces; p++)
         update(*state, *step, piece(state, p));
 }

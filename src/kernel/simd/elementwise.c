@@ -109,7 +109,8 @@ static void softmax_backward(tg_device *device, tg_matrix gradient, tg_matrix ou
         float expected = v_sum(sum);
         for (size_t c = 0; c < cols; c += LANES)
             v_write(gradient, at + c, cols - c,
-                    v_read(out, at + c, cols - c) * (v_read(gradient, at + c, cols - c) - expected));
+                    v_read(out, at + c, cols - c) *
+                        (v_read(gradient, at + c, cols - c) - expected));
     }
 }
 
