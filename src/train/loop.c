@@ -55,14 +55,10 @@ static tg_status run_epoch(run *r, double *mean_loss, tg_error *error) {
     return TG_OK;
 }
 
-static bool is_better(tg_validation a, tg_validation b) {
-    return a.accuracy > b.accuracy || (a.accuracy == b.accuracy && a.loss < b.loss);
-}
-
 static tg_status run_epochs(run *r, tg_error *error) {
     const tg_course *course = r->course;
     size_t best_epoch = 0, epoch = 0, period = TG_CEIL_DIV(course->epochs, MOST_REPORTED_EPOCHS);
-    tg_validation best = {-1, 0};
+    double best = 0;
     do {
         double loss;
         tg_validation latest = {0};
@@ -74,8 +70,8 @@ static tg_status run_epochs(run *r, tg_error *error) {
             tg_note(course->monitor,
                     "epoch %zu of %zu: loss %.4f; validation loss %.4f, accuracy %.2f%%", epoch,
                     course->epochs, loss, latest.loss, 100 * latest.accuracy);
-        if (!course->validate || is_better(latest, best)) {
-            best = latest;
+        if (latest.accuracy >= best) {
+            best = latest.accuracy;
             best_epoch = epoch;
             if (course->keep)
                 TG_CHECK(course->keep(course->context, error));

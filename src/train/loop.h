@@ -3,7 +3,8 @@
 
 #include "nn/parameters.h"
 
-/* Higher accuracy wins; lower loss breaks a tie. */
+/* The most accurate epoch is the best. A tie goes to the later one, which has learned more of what
+ * a small validation set does not cover. */
 typedef struct {
     double accuracy, loss;
 } tg_validation;
@@ -11,7 +12,7 @@ typedef struct {
 typedef struct {
     const char *stage; /* its name in progress reports */
     size_t examples, batch_size, epochs;
-    size_t patience; /* stop after this many epochs with no gain; 0 never stops */
+    size_t patience; /* stop after this many epochs below the best; 0 never stops */
     double warmup;   /* the share of the run over which the rates rise from 0 */
     bool decay;      /* they then fall linearly to 0; else they stay */
     double seconds;  /* if positive, the schedule is compressed to end within this time */
