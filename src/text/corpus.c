@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "text/words.h"
 
 enum { WORDS_PER_MIN_COUNT = 100000, HIGHEST_AUTOMATIC_MIN_COUNT = 5 };
 
@@ -43,7 +44,7 @@ static tg_status read_text(const reading *job, text_run *run, size_t index) {
         int32_t id;
         if (job->fixed) {
             id = tg_vocabulary_find(job->fixed, word);
-            tg_coverage_add(&coverage, word, id != TG_UNKNOWN);
+            tg_coverage_add(&coverage, !tg_is_punctuation(word), id != TG_UNKNOWN);
         } else {
             TG_CHECK(tg_vocabulary_add(&run->own_words, word, &id, &run->error));
         }

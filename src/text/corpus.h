@@ -3,7 +3,6 @@
 
 #include "base/lists.h"
 #include "text/vocabulary.h"
-#include "text/words.h"
 
 typedef struct {
     tg_vocabulary vocabulary; /* commonest first; ties in order of first appearance */
@@ -30,10 +29,9 @@ typedef struct {
     size_t known, total;
 } tg_coverage;
 
-static inline void tg_coverage_add(tg_coverage *coverage, tg_text word, bool known) {
-    bool counts = !tg_is_punctuation(word);
-    coverage->total += counts;
-    coverage->known += counts && known;
+static inline void tg_coverage_add(tg_coverage *coverage, bool is_word, bool known) {
+    coverage->total += is_word;
+    coverage->known += is_word & known;
 }
 
 static inline float tg_known_share(tg_coverage coverage) {

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "knob.h"
 
 enum { WORDS, PAIRS, GRAMS, KINDS };
 enum { TOP_COUNT = 4096 }; /* higher counts are ranked as equal */
@@ -53,7 +52,7 @@ static tg_status choose_commonest(tally *kind, size_t limit, tg_error *error) {
 static tg_status count_terms(tally *kinds, const tg_bag *bag, tg_text text, tg_error *error) {
     tg_word_reader reader;
     for (const tg_term *term = bag->terms; term < bag->terms + bag->count; term++)
-        if (term->source)
+        if (term->kind != TG_PAIR)
             TG_CHECK(tally_add(&kinds[WORDS], tg_term_word(term, text, &reader), 1, error));
         else
             TG_CHECK(tally_add(&kinds[PAIRS], hash_key(&term->hash), 1, error));
@@ -83,7 +82,7 @@ static tg_status choose_rows(tally *kinds, tg_reading reading, size_t room, tg_e
 }
 
 static float smooth_idf(size_t texts, size_t holders) {
-    return powf(K("IDF0", 1) + logf((float)(texts + 1) / (float)(TG_MIN(holders, texts) + 1)), K("IDFP", 1));
+    return 1 + logf((float)(texts + 1) / (float)(TG_MIN(holders, texts) + 1));
 }
 
 static tg_status fill_index(tg_census *census, const tally *kinds, size_t texts, tg_error *error) {
@@ -101,8 +100,6 @@ static tg_status fill_index(tg_census *census, const tally *kinds, size_t texts,
             } else {
                 memcpy(&hash, key.data, sizeof hash);
             }
-            if (k == GRAMS)
-                census->gram_idf[i] = idf / smooth_idf(texts, 1);
             tg_table_insert(&census->table, hash, row++, idf);
         }
     return TG_OK;
@@ -123,9 +120,8 @@ tg_status tg_census_take(const tg_text *texts, size_t count, size_t classes, tg_
     TG_TRY(choose_rows(kinds, reading, max_rows, error));
     census.pair_start = 1 + kinds[WORDS].chosen_count;
     census.gram_start = census.pair_start + kinds[PAIRS].chosen_count;
-    size_t grams = kinds[GRAMS].chosen_count;
-    TG_TRY(TG_NEW(census.gram_idf, grams, error));
-    TG_TRY(tg_table_new(census.gram_start + grams, classes, &census.table, error));
+    TG_TRY(
+        tg_table_new(census.gram_start + kinds[GRAMS].chosen_count, classes, &census.table, error));
     census.table.reading = reading;
     TG_TRY(fill_index(&census, kinds, count, error));
     *out = census;
@@ -144,7 +140,6 @@ done:
 void tg_census_free(tg_census *census) {
     tg_table_free(&census->table);
     tg_vocabulary_free(&census->words);
-    free(census->gram_idf);
     free(census->term_counts);
     *census = (tg_census){0};
 }

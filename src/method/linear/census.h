@@ -11,7 +11,6 @@ typedef struct {
     size_t pair_start;   /* the row of the first pair */
     size_t gram_start;   /* the row of the first n-gram */
     tg_vocabulary words; /* word i has row i + 1 */
-    float *gram_idf;     /* [n-grams] */
     size_t *term_counts; /* [texts]: distinct terms */
 } tg_census;
 

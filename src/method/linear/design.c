@@ -3,29 +3,36 @@
 #include "base/memory.h"
 #include "graph/graph.h"
 #include "graph/tfidf.h"
-#include "knob.h"
 
 /* The constant's value is sqrt(this / texts): enough to leave the bias almost free, and too little
  * to slow the solver. */
-static const float constant_mass = 64;
+static const float constant_mass = 150;
 
-/* Writes a text's known terms from entry `at`, and gives their number. */
-static size_t write_terms(tg_csr *terms, size_t at, const tg_text_vector *vector) {
+/* Rows have room for all of a text's terms, and `sizes` says how many the table holds. */
+typedef struct {
+    tg_csr *terms;
+    size_t *sizes;
+} term_writer;
+
+static void write_terms(void *context, size_t index, const tg_text_vector *vector) {
+    const term_writer *writer = context;
+    int32_t *column = writer->terms->column + writer->terms->start[index];
+    float *value = writer->terms->value + writer->terms->start[index];
     size_t size = 1;
-    terms->column[at] = 0;
-    terms->value[at] = 1;
+    value[0] = 1; /* the constant */
     for (size_t t = 0; t < vector->bag.count; t++)
-        if (vector->rows[t] && vector->rows[t] < terms->cols) {
-            terms->column[at + size] = (int32_t)vector->rows[t];
-            terms->value[at + size++] = vector->values[t];
+        if (vector->rows[t] && vector->rows[t] < writer->terms->cols) {
+            column[size] = (int32_t)vector->rows[t];
+            value[size++] = vector->values[t];
         }
-    return size;
+    writer->sizes[index] = size;
 }
 
 static void close_gaps(tg_csr *matrix, const size_t *sizes) {
     size_t end = 0;
     for (size_t r = 0; r < matrix->rows; r++) {
-        memmove(matrix->column + end, matrix->column + matrix->start[r], sizes[r] * sizeof(int32_t));
+        memmove(matrix->column + end, matrix->column + matrix->start[r],
+                sizes[r] * sizeof(int32_t));
         memmove(matrix->value + end, matrix->value + matrix->start[r], sizes[r] * sizeof(float));
         matrix->start[r] = end;
         end += sizes[r];
@@ -33,30 +40,26 @@ static void close_gaps(tg_csr *matrix, const size_t *sizes) {
     matrix->start[matrix->rows] = end;
 }
 
-static tg_status build_terms(const tg_census *census, const tg_text *texts, size_t count,
-                             int threads, tg_csr *terms, tg_error *error) {
+tg_status tg_design_read(tg_design *design, const tg_census *census, const tg_text *texts,
+                         size_t count, int threads, tg_error *error) {
+    tg_csr *terms = &design->terms;
+    tg_csr_free(terms);
+    tg_csr_free(&design->terms_transposed);
     size_t room = count;
     for (size_t i = 0; i < count; i++)
         room += census->term_counts[i];
     TG_CHECK(tg_csr_new(count, census->gram_start, room, terms, error));
     for (size_t i = 0; i < count; i++)
         terms->start[i + 1] = terms->start[i] + 1 + census->term_counts[i];
-    size_t *sizes;
-    TG_CHECK(TG_NEW(sizes, count, error));
-    bool read = true;
-#pragma omp parallel num_threads(threads) reduction(&& : read)
-    {
-        tg_text_vector vector = {0};
-#pragma omp for schedule(dynamic, 64)
-        for (size_t i = 0; i < count; i++) {
-            read = read && tg_table_read(&census->table, texts[i], &vector, NULL) == TG_OK;
-            sizes[i] = read ? write_terms(terms, terms->start[i], &vector) : 0;
-        }
-        tg_text_vector_free(&vector);
-    }
-    close_gaps(terms, sizes);
-    free(sizes);
-    return read ? TG_OK : tg_out_of_memory(error);
+    term_writer writer = {terms};
+    TG_CHECK(TG_NEW(writer.sizes, count, error));
+    tg_status status;
+    TG_TRY(tg_table_read(&census->table, texts, count, threads, write_terms, &writer, error));
+    close_gaps(terms, writer.sizes);
+    status = tg_csr_transpose(terms, &design->terms_transposed, error);
+done:
+    free(writer.sizes);
+    return status;
 }
 
 /* The word graph, whose vocabulary is its own. */
@@ -99,12 +102,11 @@ static void append_neighbors(tg_design *design, const word_graph *graph, size_t 
     if (node == TG_UNKNOWN)
         return;
     const tg_csr *pmi = &graph->pmi;
-    float self = K("SELF", 1);
-    float squares = self * self;
+    float squares = 1;
     for (size_t e = pmi->start[node]; e < pmi->start[node + 1]; e++)
         squares += pmi->value[e] * pmi->value[e];
     float scale = tg_unit_scale(squares);
-    append(&design->parts, row, design->first_neighbor + node, self * scale);
+    append(&design->parts, row, design->first_neighbor + node, scale);
     for (size_t e = pmi->start[node]; e < pmi->start[node + 1]; e++)
         append(&design->parts, row, design->first_neighbor + pmi->column[e], pmi->value[e] * scale);
 }
@@ -119,10 +121,10 @@ static tg_status build_parts(tg_design *design, const tg_census *census, const w
     design->features = design->first_pair + census->gram_start - census->pair_start;
     size_t room = rows + (graph->pmi.rows ? graph->pmi.rows + tg_csr_entries(&graph->pmi) : 0);
     for (size_t w = 0; grams && w < census->words.count; w++)
-        room += TG_MOST_GRAMS / TG_GRAM_CHARACTERS * (tg_vocabulary_string(&census->words, w).size + 2);
+        room += TG_GRAM_SIZES * tg_vocabulary_string(&census->words, w).size;
     tg_csr *parts = &design->parts;
     TG_CHECK(tg_csr_new(rows, design->first_pair, room, parts, error));
-    append(parts, 0, 0, sqrtf(K("BIAS", constant_mass) / (float)design->terms.rows));
+    append(parts, 0, 0, sqrtf(constant_mass / (float)design->terms.rows));
     for (size_t row = 1; row < rows; row++) {
         tg_text word = tg_vocabulary_string(&census->words, row - 1);
         parts->start[row + 1] = parts->start[row];
@@ -142,9 +144,8 @@ tg_status tg_design_build(const tg_census *census, const tg_text *texts, size_t 
     word_graph graph = {0};
     if (options->graph_weight > 0)
         TG_TRY(build_graph(texts, count, options, threads, &graph, error));
-    TG_TRY(build_terms(census, texts, labeled, threads, &design.terms, error));
+    TG_TRY(tg_design_read(&design, census, texts, labeled, threads, error));
     TG_TRY(build_parts(&design, census, &graph, error));
-    TG_TRY(tg_csr_transpose(&design.terms, &design.terms_transposed, error));
     TG_TRY(tg_csr_transpose(&design.parts, &design.parts_transposed, error));
     *out = design;
 done:
@@ -162,31 +163,24 @@ void tg_design_free(tg_design *design) {
     tg_csr_free(&design->parts_transposed);
 }
 
-/* Borrowed views of the transposed terms: the rows of the constant and the words, and the rest. */
-static void split_terms(const tg_design *design, tg_csr *words, tg_csr *pairs) {
-    *words = *pairs = design->terms_transposed;
-    words->rows = design->parts.rows;
-    pairs->rows -= words->rows;
-    pairs->start += words->rows;
-}
-
-void tg_design_weights(const tg_design *design, const tg_lanes *by_text, const tg_lanes *gain,
+void tg_design_weights(const tg_design *design, const tg_lanes *by_text, const float *gain,
                        tg_weights out, int threads) {
-    tg_csr words, pairs;
-    split_terms(design, &words, &pairs);
+    tg_csr words = design->terms_transposed;
+    tg_csr pairs = design->terms_transposed;
+    words.rows = design->parts.rows;
+    pairs.rows -= words.rows;
+    pairs.start += words.rows;
     tg_lanes_multiply(&words, by_text, NULL, out.terms, threads);
     tg_lanes_multiply(&design->parts_transposed, out.terms, gain, out.parts, threads);
     tg_lanes_multiply(&design->parts, out.parts, NULL, out.terms, threads);
     tg_lanes_multiply(&pairs, by_text, gain + design->first_pair, out.terms + words.rows, threads);
 }
 
-void tg_design_count(const tg_design *design, const tg_lanes *by_text, tg_lanes *scratch,
-                     tg_lanes *out, int threads) {
-    tg_csr words, pairs;
+void tg_design_count(const tg_design *design, const tg_lanes *by_text, tg_weights out,
+                     int threads) {
+    tg_csr terms = design->terms_transposed;
     tg_csr parts = design->parts_transposed;
-    split_terms(design, &words, &pairs);
-    words.value = pairs.value = parts.value = NULL;
-    tg_lanes_multiply(&words, by_text, NULL, scratch, threads);
-    tg_lanes_multiply(&parts, scratch, NULL, out, threads);
-    tg_lanes_multiply(&pairs, by_text, NULL, out + design->first_pair, threads);
+    terms.value = parts.value = NULL;
+    tg_lanes_multiply(&terms, by_text, NULL, out.terms, threads);
+    tg_lanes_multiply(&parts, out.terms, NULL, out.parts, threads);
 }

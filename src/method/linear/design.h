@@ -21,6 +21,10 @@ typedef struct {
 TG_MUST_USE tg_status tg_design_build(const tg_census *census, const tg_text *texts, size_t labeled,
                                       size_t count, const tg_options *options, int threads,
                                       tg_design *out, tg_error *error);
+/* Makes the rows again, after the table's way of reading has changed. */
+TG_MUST_USE tg_status tg_design_read(tg_design *design, const tg_census *census,
+                                     const tg_text *texts, size_t count, int threads,
+                                     tg_error *error);
 void tg_design_free(tg_design *design);
 
 /* Weights in the two forms that a product passes through. */
@@ -30,10 +34,16 @@ typedef struct {
 } tg_weights;
 
 /* With Z = [texts, features]: the weights gain x Z' by_text, folded into terms. */
-void tg_design_weights(const tg_design *design, const tg_lanes *by_text, const tg_lanes *gain,
+void tg_design_weights(const tg_design *design, const tg_lanes *by_text, const float *gain,
                        tg_weights out, int threads);
 
-/* out[features]: sums of by_text over the texts that hold each feature. A text counts once for
- * each of its words that has the part. `scratch` has a row for each word. */
-void tg_design_count(const tg_design *design, const tg_lanes *by_text, tg_lanes *scratch,
-                     tg_lanes *out, int threads);
+/* Sums by_text over the texts that hold each feature. A text counts once for each of its words
+ * that has a part. */
+void tg_design_count(const tg_design *design, const tg_lanes *by_text, tg_weights out, int threads);
+
+static inline const tg_lanes *tg_feature_lanes(const tg_design *design, tg_weights weights,
+                                               size_t feature) {
+    return feature < design->first_pair
+               ? &weights.parts[feature]
+               : &weights.terms[design->parts.rows + feature - design->first_pair];
+}

@@ -1,22 +1,26 @@
 #include "method/linear/lanes.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/memory.h"
 
-enum { ENTRIES_PER_TASK = 1 << 14, MOST_TASKS = 256 };
+enum { ENTRIES_PER_TASK = 1 << 14, MOST_TASKS = 256, HUGE_PAGE = 1 << 21 };
 
 tg_status tg_lanes_new(size_t count, tg_lanes **out, tg_error *error) {
-    size_t size = (count + 1) * sizeof(tg_lanes);
-    *out = count < SIZE_MAX / sizeof(tg_lanes) ? aligned_alloc(alignof(tg_lanes), size) : NULL;
+    size_t size = TG_ROUND_UP((count + 1) * sizeof(tg_lanes), HUGE_PAGE);
+    *out = count < SIZE_MAX / 2 / sizeof(tg_lanes) ? aligned_alloc(HUGE_PAGE, size) : NULL;
     if (!*out)
         return tg_out_of_memory(error);
+#ifdef MADV_HUGEPAGE
+    madvise(*out, size, MADV_HUGEPAGE); /* the rows are read at random */
+#endif
     memset(*out, 0, size);
     return TG_OK;
 }
 
 TG_VECTORIZED static void multiply_rows(const tg_csr *matrix, size_t first, size_t last,
-                                        const tg_lanes *restrict in, const tg_lanes *restrict gain,
+                                        const tg_lanes *restrict in, const float *gain,
                                         tg_lanes *restrict out) {
     const size_t *start = matrix->start;
     const int32_t *column = matrix->column;
@@ -30,10 +34,10 @@ TG_VECTORIZED static void multiply_rows(const tg_csr *matrix, size_t first, size
             for (int l = 0; l < TG_LANES; l++)
                 sum[l] += factor * row[l];
         }
-        if (gain)
-            for (int l = 0; l < TG_LANES; l++)
-                sum[l] *= gain[r].lane[l];
-        memcpy(&out[r], sum, sizeof sum);
+        float scale = gain ? gain[r] : 1;
+#pragma omp simd
+        for (int l = 0; l < TG_LANES; l++)
+            out[r].lane[l] = scale * sum[l];
     }
 }
 
@@ -53,7 +57,7 @@ static size_t first_row(const tg_csr *matrix, size_t task, size_t tasks) {
     return low;
 }
 
-void tg_lanes_multiply(const tg_csr *matrix, const tg_lanes *in, const tg_lanes *gain, tg_lanes *out,
+void tg_lanes_multiply(const tg_csr *matrix, const tg_lanes *in, const float *gain, tg_lanes *out,
                        int threads) {
     size_t tasks = TG_MIN(tg_csr_entries(matrix) / ENTRIES_PER_TASK + 1, (size_t)MOST_TASKS);
 #pragma omp parallel for num_threads(threads) schedule(dynamic) if (tasks > 2)

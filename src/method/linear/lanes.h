@@ -11,8 +11,6 @@ typedef struct {
     alignas(64) float lane[TG_LANES];
 } tg_lanes;
 
-#define TG_EACH_LANE(l) _Pragma("GCC unroll 16") for (int l = 0; l < TG_LANES; l++)
-
 /* Compiles a function for each vector width; the loader picks one. It must hold no OpenMP region,
  * which would be compiled only once. */
 #if defined(__x86_64__) && defined(__GLIBC__)
@@ -26,5 +24,5 @@ TG_MUST_USE tg_status tg_lanes_new(size_t count, tg_lanes **out, tg_error *error
 
 /* out[r] = gain[r] x the sum over row r of value x in[column]. If `gain` or the matrix's values are
  * NULL they count as 1. */
-void tg_lanes_multiply(const tg_csr *matrix, const tg_lanes *in, const tg_lanes *gain, tg_lanes *out,
+void tg_lanes_multiply(const tg_csr *matrix, const tg_lanes *in, const float *gain, tg_lanes *out,
                        int threads);

@@ -1,3 +1,4 @@
+/* Scoring texts with a table. */
 #pragma once
 
 #include "method/linear/table.h"

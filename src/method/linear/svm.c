@@ -3,13 +3,13 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "knob.h"
 
-enum { MOST_CHUNKS = 64, TEXTS_PER_CHUNK = 2048, NEWTON_STEPS = 3 };
+enum { MOST_CHUNKS = 64, TEXTS_PER_CHUNK = 2048, NEWTON_STEPS = 2 };
 
-/* Converged when the gradient is this short beside the weights. The objective curves at least as
- * much as |w|^2 / 2, so that also bounds the relative error of the weights. */
-static const float tolerance = 0.1F;
+/* Converged when the gradient before a step was this short beside the weights. The objective curves
+ * far more than |w|^2 / 2 where it matters, and going on does not help held-out accuracy. */
+static const float tolerance = 0.8F;
+static const float negligible = 1e-12F;
 
 typedef struct {
     tg_lanes first, second;
@@ -108,10 +108,10 @@ TG_VECTORIZED static void probe(tg_svm *svm, size_t begin, size_t end, const tg_
 
 static tg_lanes search_line(tg_svm *svm) {
     tg_lanes step = {0};
-    for (int n = 0; n < K("NEWTON", NEWTON_STEPS); n++) {
+    for (int n = 0; n < NEWTON_STEPS; n++) {
         sums slope = run_pass(svm, probe, &step);
         for (int l = 0; l < TG_LANES; l++)
-            if (slope.second.lane[l] > 1e-12F)
+            if (slope.second.lane[l] > negligible)
                 step.lane[l] -= slope.first.lane[l] / slope.second.lane[l];
     }
     return step;
@@ -133,17 +133,17 @@ bool tg_svm_step(tg_svm *svm) {
     for (int l = 0; l < TG_LANES; l++) {
         float before = svm->steepness.lane[l];
         float fresh = steepness.lane[l] - svm->overlap.lane[l];
-        momentum.lane[l] = before > 1e-12F && fresh > 0 ? fresh / before : 0;
+        momentum.lane[l] = before > negligible && fresh > 0 ? fresh / before : 0;
     }
     run_pass(svm, turn, &momentum);
     tg_lanes step = search_line(svm);
     sums reached = run_pass(svm, advance, &step);
     svm->steepness = steepness;
     svm->overlap = reached.second;
-    float a = 0, b = 0;
+    float excess = 0;
     for (int l = 0; l < TG_LANES; l++)
-        a += steepness.lane[l], b += reached.first.lane[l];
-    return a > K("TOL", tolerance) * K("TOL", tolerance) * b;
+        excess += steepness.lane[l] - tolerance * tolerance * reached.first.lane[l];
+    return excess > 0;
 }
 
 tg_status tg_svm_new(const tg_design *design, int threads, tg_svm *out, tg_error *error) {
@@ -151,19 +151,19 @@ tg_status tg_svm_new(const tg_design *design, int threads, tg_svm *out, tg_error
     tg_svm svm = {design, threads};
     tg_lanes **by_text[] = {&svm.target,     &svm.alpha,     &svm.scores,     &svm.gradient,
                             &svm.k_gradient, &svm.direction, &svm.k_direction};
-    size_t total = TG_COUNT(by_text) * texts + design->features + design->terms.cols;
+    size_t total = TG_COUNT(by_text) * texts + design->terms.cols + design->parts.cols;
     tg_lanes *next;
-    TG_CHECK(tg_lanes_new(total + design->parts.cols, &next, error));
+    TG_CHECK(tg_lanes_new(total + TG_CEIL_DIV(design->features, TG_LANES), &next, error));
     for (size_t v = 0; v < TG_COUNT(by_text); v++, next += texts)
         *by_text[v] = next;
-    svm.gain = next;
-    svm.weights.terms = svm.gain + design->features;
+    svm.weights.terms = next;
     svm.weights.parts = svm.weights.terms + design->terms.cols;
+    svm.gain = (float *)(svm.weights.parts + design->parts.cols);
     *out = svm;
     return TG_OK;
 }
 
 void tg_svm_free(tg_svm *svm) {
-    free(svm->target);
+    free(svm->target); /* the start of the one allocation */
     *svm = (tg_svm){0};
 }

@@ -13,12 +13,13 @@ typedef struct {
     int threads;
     /* The caller fills these two. */
     tg_lanes *target; /* [texts]: y x cost; 0 leaves a text out, though it is still scored */
-    tg_lanes *gain;   /* [features]: the square of each feature's scale */
+    float *gain;      /* [features]: the square of each feature's scale */
 
     tg_lanes *alpha, *scores;          /* [texts]: scores = K alpha */
     tg_lanes *gradient, *k_gradient;   /* [texts] */
     tg_lanes *direction, *k_direction; /* [texts] */
-    tg_lanes steepness, overlap; /* squared lengths of the gradient */
+    tg_lanes steepness;                /* the last gradient's squared length */
+    tg_lanes overlap;                  /* its product with the new one */
     tg_weights weights;
 } tg_svm;
 
@@ -28,5 +29,5 @@ void tg_svm_free(tg_svm *svm);
 
 /* Starts from w = 0. */
 void tg_svm_reset(tg_svm *svm);
-/* One pass over the texts. False once every lane has converged. */
+/* One pass over the texts. False once the lanes, taken together, have converged. */
 bool tg_svm_step(tg_svm *svm);

@@ -5,13 +5,14 @@
 #include "base/memory.h"
 #include "graph/tfidf.h"
 #include "method/linear/lanes.h"
-#include "knob.h"
 
 enum {
     SLOTS_PER_ROW = 2,
     MOST_PROBES = 256, /* far beyond any run in a half-full index */
     PADDING_ROWS = TG_LANES / 4,
+    TEXTS_PER_TASK = 16,
     IDF_UNITS = 16,
+    USUAL_GRAM_COUNT = 16,
     LARGEST_WEIGHT = 127,
     READING_FIELDS = sizeof(tg_reading) / sizeof(float)
 };
@@ -19,7 +20,7 @@ enum {
 /* A step's code is 8 bits of a float: 6 of the exponent, counted from 2^-48, and 2 of the rest. */
 enum { STEP_SHIFT = 21, SMALLEST_STEP = (127 - 48) << 2 };
 
-static const float lead_words = 16; /* the lead has faded to a half after this many */
+static const float lead_words = 32; /* the lead has faded to a half after this many */
 static const float largest_stored_number = 1e6F;
 
 static size_t row_bytes(const tg_table *table) {
@@ -97,8 +98,8 @@ void tg_table_set_weights(tg_table *table, size_t row, const float *weights) {
 }
 
 tg_status tg_table_store(const tg_table *table, tg_archive *archive, tg_error *error) {
-    TG_CHECK(tg_archive_put(archive, "linear.slots", TG_U32, table->slot_count, 2, table->slots,
-                            error));
+    TG_CHECK(
+        tg_archive_put(archive, "linear.slots", TG_U32, table->slot_count, 2, table->slots, error));
     TG_CHECK(tg_archive_put(archive, "linear.rows", TG_U8, table->row_count + PADDING_ROWS,
                             row_bytes(table), table->rows, error));
     TG_CHECK(tg_archive_put(archive, "linear.bias", TG_F32, 1, table->classes, table->bias, error));
@@ -154,8 +155,8 @@ uint32_t tg_table_find(const tg_table *table, uint64_t hash) {
 }
 
 /* Separate passes, each fetching what the next one reads, keep many cache misses in flight. */
-tg_status tg_table_read(const tg_table *table, tg_text text, tg_text_vector *vector,
-                        tg_error *error) {
+static tg_status read_text(const tg_table *table, tg_text text, tg_text_vector *vector,
+                           tg_error *error) {
     TG_CHECK(tg_bag_fill(&vector->bag, text, table->reading.pairs != 0, error));
     const tg_term *terms = vector->bag.terms;
     size_t count = vector->bag.count;
@@ -169,25 +170,41 @@ tg_status tg_table_read(const tg_table *table, tg_text text, tg_text_vector *vec
     }
     float squares[2] = {0}; /* of the words and of the pairs */
     for (size_t t = 0; t < count; t++) {
-        float lw = K("LW", lead_words);
-        float lead = 1 + table->reading.lead * lw / (lw + (float)terms[t].position);
+        float lead = 1 + table->reading.lead * lead_words / (lead_words + (float)terms[t].position);
         float value =
             tg_damped_count((float)terms[t].count) * lead * row_at(table, vector->rows[t])->idf;
-        squares[!terms[t].source] += value * value;
+        squares[terms[t].kind == TG_PAIR] += value * value;
         vector->values[t] = value;
     }
     float scales[2] = {tg_unit_scale(squares[0]), tg_unit_scale(squares[1])};
-    if (K("JOINT", 0)) scales[0] = scales[1] = tg_unit_scale((squares[0] + squares[1]) / 3);
     for (size_t t = 0; t < count; t++)
-        vector->values[t] *= scales[!terms[t].source];
+        vector->values[t] *= scales[terms[t].kind == TG_PAIR];
     return TG_OK;
 }
 
-void tg_text_vector_free(tg_text_vector *vector) {
-    tg_bag_free(&vector->bag);
-    free(vector->rows);
-    free(vector->values);
-    *vector = (tg_text_vector){0};
+tg_status tg_table_read(const tg_table *table, const tg_text *texts, size_t count, int threads,
+                        tg_vector_visitor *visit, void *context, tg_error *error) {
+    tg_error failure = {TG_OK};
+#pragma omp parallel num_threads(threads) if (count > TEXTS_PER_TASK)
+    {
+        tg_text_vector vector = {0};
+        tg_error own;
+        bool read = true;
+#pragma omp for schedule(dynamic, TEXTS_PER_TASK) nowait
+        for (size_t i = 0; i < count; i++) {
+            read = read && read_text(table, texts[i], &vector, &own) == TG_OK;
+            if (read)
+                visit(context, i, &vector);
+        }
+        if (!read) {
+#pragma omp critical(tg_table_read)
+            failure = own;
+        }
+        tg_bag_free(&vector.bag);
+        free(vector.rows);
+        free(vector.values);
+    }
+    return failure.status == TG_OK ? TG_OK : tg_fail(error, failure.status, "%s", failure.message);
 }
 
 /* Lanes past the last class read into the next row, and are thrown away. */
@@ -213,5 +230,5 @@ void tg_table_add_rows(const tg_table *table, const uint32_t *rows, const float 
 }
 
 float tg_gram_value(size_t count) {
-    return K("GP", .5) == .5f ? tg_unit_scale((float)count) : powf(count / 15.f, -K("GP", .5)) / sqrtf(15);
+    return sqrtf(tg_unit_scale(USUAL_GRAM_COUNT * (float)count));
 }

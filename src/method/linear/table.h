@@ -48,7 +48,7 @@ TG_MUST_USE tg_status tg_table_open(const tg_archive *archive, size_t classes, t
 /* The row of a feature, or 0. */
 uint32_t tg_table_find(const tg_table *table, uint64_t hash);
 
-/* A text as the table sees it. Starts zeroed, and is reused from text to text. */
+/* A text as the table sees it. */
 typedef struct {
     tg_bag bag;
     uint32_t *rows; /* [bag.count] */
@@ -56,13 +56,17 @@ typedef struct {
     size_t row_capacity, value_capacity;
 } tg_text_vector;
 
-TG_MUST_USE tg_status tg_table_read(const tg_table *table, tg_text text, tg_text_vector *vector,
+typedef void tg_vector_visitor(void *context, size_t index, const tg_text_vector *vector);
+
+/* Calls `visit` with each text's vector, from many threads. */
+TG_MUST_USE tg_status tg_table_read(const tg_table *table, const tg_text *texts, size_t count,
+                                    int threads, tg_vector_visitor *visit, void *context,
                                     tg_error *error);
-void tg_text_vector_free(tg_text_vector *vector);
 
 /* Adds values[i] x the weights of rows[i] to scores[classes]. */
 void tg_table_add_rows(const tg_table *table, const uint32_t *rows, const float *values,
                        size_t count, float *scores);
 
-/* The value of each n-gram in a word of value 1 that has `count` of them. */
+/* The value of each n-gram in a word of value 1 that has `count` of them. A usual word's n-grams
+ * make a vector of length 1, and those of a longer word a slightly longer one. */
 float tg_gram_value(size_t count);

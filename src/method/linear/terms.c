@@ -7,9 +7,10 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "knob.h"
 
-enum { SHORTEST_GRAM = 3, LONGEST_GRAM = 5, FEWEST_SLOTS = 64, MOST_FIRST_SLOTS = 1 << 14 };
+enum { SHORTEST_GRAM = 3, LONGEST_GRAM = SHORTEST_GRAM + TG_GRAM_SIZES - 1 };
+enum { FEWEST_SLOTS = 64, MOST_FIRST_SLOTS = 1 << 14, LONGEST_TEXT = 1 << 30 };
+enum { TERMS_PER_WORD = 3 };           /* at most: itself and a pair on each side */
 enum { TEXT_EDGE = 1, WORD_EDGE = 2 }; /* stand in for a word's hash and for a character */
 
 /* The hash of a sequence, from that of its beginning and its next item. */
@@ -31,8 +32,6 @@ static inline uint32_t *find_slot(const tg_bag *bag, uint64_t hash) {
 
 /* Makes room for slot_count / 2 terms. */
 static tg_status resize(tg_bag *bag, size_t slot_count, tg_error *error) {
-    if (slot_count > UINT32_MAX)
-        return tg_fail(error, TG_ERROR_UNSUPPORTED, "a text has over a billion words; split it");
     TG_CHECK(TG_RESERVE(bag->terms, bag->capacity, slot_count / 2, error));
     TG_CHECK(TG_RESERVE(bag->slots, bag->slot_capacity, slot_count, error));
     bag->slot_count = slot_count;
@@ -42,17 +41,23 @@ static tg_status resize(tg_bag *bag, size_t slot_count, tg_error *error) {
     return TG_OK;
 }
 
-static inline void add_term(tg_bag *bag, uint64_t hash, uint32_t position, const char *source) {
-    uint32_t *slot = find_slot(bag, hash);
+static inline void add_term(tg_bag *bag, tg_term term) {
+    uint32_t *slot = find_slot(bag, term.hash);
     if (*slot) {
         bag->terms[*slot - 1].count++;
     } else {
-        bag->terms[bag->count++] = (tg_term){hash, 1, position, source};
+        bag->terms[bag->count++] = term;
         *slot = (uint32_t)bag->count;
     }
 }
 
+static inline void add_pair(tg_bag *bag, uint64_t first, uint64_t second, uint32_t position) {
+    add_term(bag, (tg_term){extend_hash(first, second), 1, position, 0, TG_PAIR});
+}
+
 tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_error *error) {
+    if (text.size > LONGEST_TEXT)
+        return tg_fail(error, TG_ERROR_UNSUPPORTED, "a text is longer than 1 GB; split it");
     size_t slot_count = FEWEST_SLOTS;
     while (slot_count < 2 * text.size && slot_count < MOST_FIRST_SLOTS)
         slot_count *= 2;
@@ -60,27 +65,22 @@ tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_error *error) {
     TG_CHECK(resize(bag, slot_count, error));
     tg_word_reader reader;
     tg_words_begin(&reader, text);
-    uint64_t previous = TEXT_EDGE, older = 0;
+    uint64_t previous = TEXT_EDGE;
     uint32_t position = 0;
-    for (;; position++) {
-        const char *source = (const char *)reader.at;
-        tg_text word = tg_words_next(&reader);
-        if (!word.size)
-            break;
-        if (K("NOPUNCT", 0) && tg_is_punctuation(word)) { position--; continue; }
-        if (2 * (bag->count + 4) > bag->slot_count)
+    uint32_t offset = 0;
+    for (tg_text word; (word = tg_words_next(&reader)).size; position++) {
+        if (bag->count + TERMS_PER_WORD > bag->slot_count / 2)
             TG_CHECK(resize(bag, 2 * bag->slot_count, error));
         uint64_t hash = tg_word_hash(word);
-        add_term(bag, hash, position, source);
-        if (K("PAIRSKIPPUNCT", 0) && tg_is_punctuation(word)) continue;
+        tg_term_kind kind = tg_is_punctuation(word) ? TG_PUNCTUATION : TG_WORD;
+        add_term(bag, (tg_term){hash, 1, position, offset, kind});
         if (pairs)
-            add_term(bag, extend_hash(previous, hash), position, NULL);
-        if (K("SKIP", 0) && older) add_term(bag, extend_hash(older + (K("SKIP", 0) == 2), hash), position, NULL);
-        older = previous;
+            add_pair(bag, previous, hash, position);
         previous = hash;
+        offset = (uint32_t)((const char *)reader.at - text.data);
     }
     if (pairs && position)
-        add_term(bag, extend_hash(previous, TEXT_EDGE), position, NULL);
+        add_pair(bag, previous, TEXT_EDGE, position);
     return TG_OK;
 }
 
@@ -91,7 +91,7 @@ void tg_bag_free(tg_bag *bag) {
 }
 
 tg_text tg_term_word(const tg_term *term, tg_text text, tg_word_reader *reader) {
-    tg_words_begin(reader, (tg_text){term->source, text.size - (size_t)(term->source - text.data)});
+    tg_words_begin(reader, (tg_text){text.data + term->offset, text.size - term->offset});
     return tg_words_next(reader);
 }
 
@@ -103,12 +103,14 @@ size_t tg_word_grams(tg_text word, uint64_t hashes[TG_MOST_GRAMS]) {
             characters[length] = characters[length] << 8 | (uint8_t)word.data[at++];
         while (at < word.size && (word.data[at] & 0xc0) == 0x80);
     characters[length++] = WORD_EDGE;
+    if (length == SHORTEST_GRAM)
+        return 0;
     size_t count = 0;
     for (size_t first = 0; first < length; first++) {
         uint64_t hash = 0;
-        for (size_t size = 1; size <= K("GMAX", LONGEST_GRAM) && first + size <= length; size++) {
+        for (size_t size = 1; size <= LONGEST_GRAM && first + size <= length; size++) {
             hash = extend_hash(hash, characters[first + size - 1]);
-            if (size >= K("GMIN", SHORTEST_GRAM))
+            if (size >= SHORTEST_GRAM)
                 hashes[count++] = hash;
         }
     }

@@ -5,11 +5,14 @@
 #include "base/error.h"
 #include "text/words.h"
 
+typedef enum { TG_WORD, TG_PUNCTUATION, TG_PAIR } tg_term_kind;
+
 typedef struct {
     uint64_t hash;
     uint32_t count;
-    uint32_t position;  /* of its first occurrence, in words */
-    const char *source; /* a word can be read again from here; NULL for a pair */
+    uint32_t position; /* of its first occurrence, in words */
+    uint32_t offset;   /* the byte from which a word can be read again */
+    tg_term_kind kind;
 } tg_term;
 
 /* Starts zeroed, and is reused from text to text. */
@@ -29,7 +32,12 @@ uint64_t tg_word_hash(tg_text word);
 /* The word that a term of `text` stands for. It lives in `reader`. */
 tg_text tg_term_word(const tg_term *term, tg_text text, tg_word_reader *reader);
 
-enum { TG_GRAM_CHARACTERS = 40, TG_MOST_GRAMS = 5 * TG_GRAM_CHARACTERS };
+enum {
+    TG_GRAM_CHARACTERS = 40,
+    TG_GRAM_SIZES = 4,
+    TG_MOST_GRAMS = TG_GRAM_SIZES * TG_GRAM_CHARACTERS
+};
 
-/* Hashes the runs of 3 to 5 characters in "<word>", and gives their number. */
+/* Hashes the runs of 3 to 6 characters in "<word>", and gives their number. A word of one
+ * character has none, and a very long one is cut short. */
 size_t tg_word_grams(tg_text word, uint64_t hashes[TG_MOST_GRAMS]);

@@ -1,0 +1,85 @@
+/* The linear methods: fast, and its baselines tfidf and sgc. docs/fast.md describes them. */
+#include <math.h>
+#include <omp.h>
+
+#include "base/memory.h"
+#include "base/monitor.h"
+#include "method/linear/predict.h"
+#include "method/linear/search.h"
+
+/* The stages end at these shares of the time allowed. Calibrating and saving follow. */
+static const double search_end = 0.3;
+static const double validation_end = 0.6;
+static const double training_end = 0.9;
+
+static tg_status run_stages(tg_validation *validation, double begun, tg_error *error) {
+    tg_learner *learner = validation->learner;
+    const tg_options *options = learner->task->options;
+    double allowed = options->time > 0 ? options->time : INFINITY;
+    tg_recipe recipe = {options->cost, options->bigram_weight, options->lead_weight};
+
+    learner->stage = "choosing settings";
+    learner->deadline = begun + search_end * allowed;
+    TG_CHECK(tg_search(validation, &recipe, error));
+    recipe.blend = true;
+
+    size_t folds = tg_calibration_folds(validation);
+    bool valid_given = learner->task->valid_given;
+    if (!valid_given) {
+        learner->stage = "cross-validating";
+        learner->deadline = begun + validation_end * allowed;
+        TG_CHECK(tg_validate(validation, recipe, folds, error));
+    }
+
+    learner->stage = "training";
+    learner->deadline = begun + training_end * allowed;
+    return valid_given ? tg_validate(validation, recipe, folds, error)
+                       : tg_learn_table(learner, &validation->whole, recipe, error);
+}
+
+static tg_status fit(const tg_task *task, tg_archive *archive, tg_held_out *held_out,
+                     tg_error *error) {
+    double begun = omp_get_wtime();
+    tg_status status;
+    tg_learner learner;
+    tg_validation validation = {0};
+    TG_TRY(tg_learner_init(&learner, task, error));
+    TG_TRY(tg_validation_init(&validation, &learner, held_out, error));
+    TG_TRY(run_stages(&validation, begun, error));
+    if (learner.hurried)
+        tg_note(task->monitor, "the time allowed cut training short; more time may help accuracy");
+    status = tg_table_store(&learner.census.table, archive, error);
+done:
+    tg_validation_free(&validation);
+    tg_learner_free(&learner);
+    return status;
+}
+
+static tg_status open_table(const tg_archive *archive, size_t classes, bool multi_label,
+                            void **state, tg_error *error) {
+    (void)multi_label;
+    tg_table table;
+    tg_table *copy;
+    TG_CHECK(tg_table_open(archive, classes, &table, error));
+    TG_CHECK(TG_NEW(copy, 1, error));
+    *copy = table;
+    *state = copy;
+    return TG_OK;
+}
+
+static tg_status score(void *state, const tg_text *texts, size_t count, int threads,
+                       tg_scores scores, tg_error *error) {
+    return tg_table_score(state, texts, count, threads, scores, error);
+}
+
+static const tg_family linear = {fit, open_table, score, free};
+
+#define WORDS_ONLY \
+    "valid_share=0.2 cost=0.5 bigram_weight=0 subword_weight=0 lead_weight=0 class_weighting=0 "
+
+const tg_method tg_linear_methods[] = {
+    {"fast", &linear, "valid_share=0.2 min_count=5 neighbors=32"},
+    {"tfidf", &linear, WORDS_ONLY "graph_weight=0"},
+    {"sgc", &linear, WORDS_ONLY "graph_weight=1 neighbors=256"},
+    {NULL},
+};

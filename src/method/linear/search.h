@@ -1,0 +1,10 @@
+/* Choosing a few settings on held-out texts, with work that stays in proportion to one fit. */
+#pragma once
+
+#include "method/linear/validation.h"
+
+/* Improves `recipe`, leaving alone the settings that the user gave. */
+TG_MUST_USE tg_status tg_search(tg_validation *validation, tg_recipe *recipe, tg_error *error);
+
+/* How many folds to fit so that the held-out scores are enough to calibrate on. */
+size_t tg_calibration_folds(const tg_validation *validation);

@@ -1,0 +1,140 @@
+#include "method/linear/validation.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "method/linear/predict.h"
+#include "text/corpus.h"
+
+enum { LARGEST_FOLD = 20000 };
+
+/* A text's first class, or `classes` if it has none. */
+static size_t stratum_of(const tg_task *task, size_t text) {
+    return tg_list_size(&task->labels, text) ? (size_t)*tg_list(&task->labels, text)
+                                             : task->classes;
+}
+
+/* Deals the texts out in turn to `hands` folds, class by class and in random order within a class.
+ * The only text of a class is never held out, since no fit without it could get it right. */
+static tg_status deal_folds(tg_validation *validation, size_t hands, tg_error *error) {
+    const tg_task *task = validation->learner->task;
+    size_t texts = validation->learner->labeled;
+    tg_status status;
+    size_t *order = NULL;
+    size_t *turn = NULL; /* [strata + 1] */
+    TG_TRY(TG_NEW(order, texts, error));
+    TG_TRY(TG_NEW(turn, task->classes + 2, error));
+    size_t dealt = 0;
+    for (size_t i = 0; i < texts; i++) {
+        size_t stratum = stratum_of(task, i);
+        if (stratum < task->classes && validation->whole.class_sizes[stratum] < 2)
+            continue;
+        order[dealt++] = i;
+        turn[stratum + 1]++;
+    }
+    for (size_t stratum = 0; stratum < task->classes; stratum++)
+        turn[stratum + 1] += turn[stratum];
+    tg_random random = tg_random_stream((uint64_t)task->options->seed, 0);
+    tg_shuffle(&random, order, dealt);
+    validation->fold_count = TG_MIN(TG_MIN(hands, dealt), (size_t)TG_MOST_FOLDS);
+    for (size_t i = 0; i < dealt; i++) {
+        size_t fold = turn[stratum_of(task, order[i])]++ % hands;
+        if (fold < validation->fold_count) {
+            validation->masks[(1 + fold) * texts + order[i]] = true;
+            validation->start[fold + 1]++;
+        }
+    }
+    for (size_t fold = 0; fold < validation->fold_count; fold++)
+        validation->start[fold + 1] += validation->start[fold];
+done:
+    free(order);
+    free(turn);
+    return status;
+}
+
+tg_status tg_validation_init(tg_validation *validation, tg_learner *learner, tg_held_out *held_out,
+                             tg_error *error) {
+    const tg_task *task = learner->task;
+    double share = task->options->valid_share;
+    size_t texts = learner->labeled;
+    *validation = (tg_validation){.learner = learner, .held_out = held_out};
+    TG_CHECK(TG_NEW(validation->masks, (1 + TG_MOST_FOLDS) * texts, error));
+    TG_CHECK(tg_sample_new(&task->labels, task->classes, validation->masks, &learner->svm,
+                           &validation->whole, error));
+    if (task->valid_given) {
+        validation->fold_count = task->valid_count > 0;
+        validation->start[1] = task->valid_count;
+    } else if (share > 0) {
+        size_t hands = (size_t)lround(fmin(1 / share, (double)texts));
+        TG_CHECK(deal_folds(validation, TG_MAX(hands, TG_CEIL_DIV(texts, LARGEST_FOLD)), error));
+    }
+    size_t most = validation->start[validation->fold_count];
+    TG_CHECK(TG_NEW(held_out->index, most, error));
+    TG_CHECK(TG_NEW(held_out->scores.known, most, error));
+    return TG_NEW(held_out->scores.logits, most * task->classes, error);
+}
+
+void tg_validation_free(tg_validation *validation) {
+    tg_sample_free(&validation->whole);
+    for (size_t fold = 0; fold < TG_MOST_FOLDS; fold++)
+        tg_sample_free(&validation->samples[fold]);
+    free(validation->masks);
+}
+
+/* The table holds the words of every fold, so a word is known if a text outside this one has it. */
+static float known_share(const tg_learner *learner, const bool *held_out, size_t text) {
+    const tg_csr *terms = &learner->design.terms;
+    const tg_csr *holders = &learner->design.terms_transposed;
+    tg_coverage coverage = {0};
+    for (size_t e = terms->start[text] + 1; e < terms->start[text + 1]; e++) {
+        size_t row = (size_t)terms->column[e];
+        if (row >= learner->census.pair_start)
+            continue;
+        size_t at = holders->start[row];
+        while (at < holders->start[row + 1] && held_out[holders->column[at]])
+            at++;
+        tg_text word = tg_vocabulary_string(&learner->census.words, row - 1);
+        tg_coverage_add(&coverage, !tg_is_punctuation(word), at < holders->start[row + 1]);
+    }
+    return tg_known_share(coverage);
+}
+
+static tg_status prepare_fold(tg_validation *validation, size_t fold, tg_error *error) {
+    tg_learner *learner = validation->learner;
+    const bool *mask = validation->masks + (1 + fold) * learner->labeled;
+    size_t place = validation->start[fold];
+    for (size_t i = 0; i < learner->labeled; i++)
+        if (mask[i]) {
+            validation->held_out->index[place] = i;
+            validation->held_out->scores.known[place++] = known_share(learner, mask, i);
+        }
+    return tg_sample_new(&learner->task->labels, learner->task->classes, mask, &learner->svm,
+                         &validation->samples[fold], error);
+}
+
+static tg_status score_validation_file(tg_validation *validation, tg_recipe recipe,
+                                       tg_error *error) {
+    tg_learner *learner = validation->learner;
+    const tg_task *task = learner->task;
+    for (size_t i = 0; i < task->valid_count; i++)
+        validation->held_out->index[i] = task->train_count + i;
+    TG_CHECK(tg_learn_table(learner, &validation->whole, recipe, error));
+    return tg_table_score(&learner->census.table, task->texts + task->train_count,
+                          task->valid_count, task->threads, validation->held_out->scores, error);
+}
+
+tg_status tg_validate(tg_validation *validation, tg_recipe recipe, size_t folds, tg_error *error) {
+    tg_learner *learner = validation->learner;
+    tg_held_out *held_out = validation->held_out;
+    held_out->count = validation->start[folds];
+    if (learner->task->valid_given)
+        return score_validation_file(validation, recipe, error);
+    for (size_t fold = 0; fold < folds; fold++) {
+        if (!validation->samples[fold].divergence)
+            TG_CHECK(prepare_fold(validation, fold, error));
+        float *logits = held_out->scores.logits + validation->start[fold] * learner->task->classes;
+        TG_CHECK(tg_learn_scores(learner, &validation->samples[fold], recipe, logits, error));
+    }
+    return TG_OK;
+}

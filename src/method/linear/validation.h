@@ -1,0 +1,26 @@
+/* Scores of labelled texts from weights that were not fitted to them: the user's validation file if
+ * there is one, and else stratified folds of the training texts. */
+#pragma once
+
+#include "method/linear/learner.h"
+
+enum { TG_MOST_FOLDS = 10 };
+
+typedef struct {
+    tg_learner *learner;
+    tg_sample whole;                 /* every labelled training text */
+    size_t fold_count;               /* 0 if nothing is held out; a validation file is one fold */
+    size_t start[TG_MOST_FOLDS + 1]; /* each fold's first place in `held_out` */
+    tg_sample samples[TG_MOST_FOLDS];
+    bool *masks; /* [1 + fold_count, labelled texts]: what the whole and each fold hold out */
+    tg_held_out *held_out;
+} tg_validation;
+
+/* Allocates `held_out`. The validation must be freed even after a failure. */
+TG_MUST_USE tg_status tg_validation_init(tg_validation *validation, tg_learner *learner,
+                                         tg_held_out *held_out, tg_error *error);
+void tg_validation_free(tg_validation *validation);
+
+/* Fills `held_out` from the first `folds` folds. With a validation file this fits the table. */
+TG_MUST_USE tg_status tg_validate(tg_validation *validation, tg_recipe recipe, size_t folds,
+                                  tg_error *error);
