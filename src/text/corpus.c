@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "text/words.h"
 
 enum { WORDS_PER_MIN_COUNT = 100000, HIGHEST_AUTOMATIC_MIN_COUNT = 5 };
 

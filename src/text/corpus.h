@@ -3,6 +3,7 @@
 
 #include "base/lists.h"
 #include "text/vocabulary.h"
+#include "text/words.h"
 
 typedef struct {
     tg_vocabulary vocabulary; /* commonest first; ties in order of first appearance */
