@@ -2,24 +2,14 @@
 
 #include "base/memory.h"
 #include "graph/tfidf.h"
+#include "method/stored_settings.h"
 #include "method/stored_vocabulary.h"
 
 /* The settings that shape the network. */
-static const char *const stored_settings[] = {
+static const char *const setting_names[] = {
     "pooling",      "max_tokens",  "precision",   "batch_tokens", "graph",      "lambda",
     "graph_layers", "graph_width", "graph_alpha", "graph_theta",  "graph_norm", "word_rate"};
-
-static tg_status store_settings(const tg_options *options, tg_archive *archive, tg_error *error) {
-    for (size_t index = 0; tg_option_at(index); index++)
-        for (size_t i = 0; i < TG_COUNT(stored_settings); i++)
-            if (tg_is(tg_option_at(index)->name, stored_settings[i])) {
-                char key[64], value[TG_OPTION_TEXT_BYTES];
-                snprintf(key, sizeof key, "network.%s", stored_settings[i]);
-                tg_options_format(options, index, value);
-                TG_CHECK(tg_archive_set_text(archive, key, value, error));
-            }
-    return TG_OK;
-}
+static const tg_setting_list settings = {"network", setting_names, TG_COUNT(setting_names)};
 
 static tg_status store_encoder(const tg_checkpoint *checkpoint, tg_archive *archive,
                                tg_error *error) {
@@ -41,7 +31,7 @@ tg_status tg_blueprint_store(const tg_options *options, const tg_checkpoint *che
     if (checkpoint && tg_is(options->pooling, "auto"))
         TG_CHECK(tg_options_set(&resolved, "pooling", checkpoint->mean_pooling ? "mean" : "class",
                                 error));
-    TG_CHECK(store_settings(&resolved, archive, error));
+    TG_CHECK(tg_settings_store(&settings, &resolved, archive, error));
     if (checkpoint)
         TG_CHECK(store_encoder(checkpoint, archive, error));
     if (graph) {
@@ -50,20 +40,6 @@ tg_status tg_blueprint_store(const tg_options *options, const tg_checkpoint *che
                                 graph->word_scale, error));
     }
     return tg_vocabulary_store(vocabulary, archive, "words", error);
-}
-
-static tg_status open_settings(const tg_archive *archive, tg_options *options, tg_error *error) {
-    tg_options_init(options);
-    for (size_t i = 0; i < TG_COUNT(stored_settings); i++) {
-        char key[64];
-        snprintf(key, sizeof key, "network.%s", stored_settings[i]);
-        const char *value = tg_archive_text(archive, key);
-        if (!value || tg_options_set(options, stored_settings[i], value, NULL) != TG_OK)
-            return tg_fail(error, TG_ERROR_FORMAT,
-                           "%s: '%s' is missing or wrong; train the model again",
-                           tg_archive_source(archive), key);
-    }
-    return TG_OK;
 }
 
 static tg_status open_encoder(const tg_archive *archive, const char *source, const char *config,
@@ -101,7 +77,7 @@ tg_status tg_blueprint_open(const tg_archive *archive, const char *source, size_
                             bool multi_label, tg_blueprint *out, tg_error *error) {
     out->classes = classes;
     out->multi_label = multi_label;
-    TG_CHECK(open_settings(archive, &out->options, error));
+    TG_CHECK(tg_settings_open(&settings, archive, &out->options, error));
     TG_CHECK(tg_vocabulary_open(archive, "words", &out->vocabulary, error));
     const char *config = tg_archive_text(archive, "encoder.config");
     if (config)

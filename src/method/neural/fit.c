@@ -5,8 +5,8 @@
 
 #include "base/monitor.h"
 #include "method/neural/setup.h"
+#include "method/supervision.h"
 #include "model/stored_weights.h"
-#include "train/loop.h"
 
 /* With epochs unset, small data gets more of them, so that the run still has enough steps. */
 enum { WANTED_STEPS = 400, FEWEST_EPOCHS = 3, MOST_EPOCHS = 20 };
@@ -58,28 +58,6 @@ static tg_status catch_up(tg_trainer *trainer, tg_error *error) {
     return tg_refresh_word_states(trainer, error);
 }
 
-/* A multi-label text counts by the overlap of its labels with the classes above one half. */
-static tg_validation judge(const tg_task *task, size_t text, const float *logits) {
-    const int32_t *labels = tg_list(&task->labels, text);
-    size_t label_count = tg_list_size(&task->labels, text), best = 0, chosen = 0, shared = 0;
-    if (!task->multi_label) {
-        for (size_t c = 0; c < task->classes; c++)
-            best = logits[c] > logits[best] ? c : best;
-        return (tg_validation){best == (size_t)labels[0], -logits[labels[0]]};
-    }
-    double loss = 0;
-    for (size_t c = 0; c < task->classes; c++) {
-        loss += log1p(exp((double)logits[c]));
-        chosen += logits[c] > 0;
-    }
-    for (size_t k = 0; k < label_count; k++) {
-        loss -= logits[labels[k]];
-        shared += logits[labels[k]] > 0;
-    }
-    size_t either = chosen + label_count - shared;
-    return (tg_validation){either ? (double)shared / (double)either : 1, loss};
-}
-
 static tg_status validate(void *context, tg_validation *out, tg_error *error) {
     fitting *f = context;
     const tg_task *task = f->trainer.task;
@@ -87,14 +65,7 @@ static tg_status validate(void *context, tg_validation *out, tg_error *error) {
     TG_CHECK(tg_network_score(&f->trainer.tape, &f->trainer.network,
                               task->texts + task->train_count, task->valid_count,
                               (tg_scores){f->logits, f->held_out->scores.known}, error));
-    *out = (tg_validation){0};
-    for (size_t i = 0; i < task->valid_count; i++) {
-        tg_validation one = judge(task, task->train_count + i, f->logits + i * task->classes);
-        out->accuracy += one.accuracy;
-        out->loss += one.loss;
-    }
-    out->accuracy /= (double)task->valid_count;
-    out->loss /= (double)task->valid_count;
+    *out = tg_judge_validation(task, f->logits);
     return TG_OK;
 }
 
@@ -104,17 +75,6 @@ static tg_status keep(void *context, tg_error *error) {
     memcpy(f->held_out->scores.logits, f->logits,
            f->held_out->count * f->trainer.task->classes * sizeof *f->logits);
     return tg_store_weights(&f->trainer.network.parameters, f->archive, error);
-}
-
-static tg_status prepare_held_out(fitting *f, const tg_task *task, tg_error *error) {
-    tg_held_out *held_out = f->held_out;
-    size_t count = held_out->count = task->valid_count;
-    TG_CHECK(TG_NEW(held_out->index, count, error));
-    TG_CHECK(TG_NEW(held_out->scores.known, count, error));
-    TG_CHECK(TG_NEW(held_out->scores.logits, count * task->classes, error));
-    for (size_t i = 0; i < count; i++)
-        held_out->index[i] = task->train_count + i;
-    return TG_NEW(f->logits, count * task->classes, error);
 }
 
 static tg_course plan_course(fitting *f, const char *stage, size_t epochs) {
@@ -138,11 +98,6 @@ static tg_course plan_course(fitting *f, const char *stage, size_t epochs) {
     };
 }
 
-/* What is left of --time, or 0 for no limit. However little that is, a course takes one step. */
-static double seconds_left(const tg_options *options, double started) {
-    return options->time > 0 ? fmax(options->time - (omp_get_wtime() - started), 1e-9) : 0;
-}
-
 /* New classifiers give the encoder noise for gradients. Fitting them to the bank first costs
  * little, and matters most with few steps or many classes. */
 static tg_status probe(fitting *f, double started, tg_error *error) {
@@ -161,7 +116,7 @@ static tg_status probe(fitting *f, double started, tg_error *error) {
         return TG_OK;
     tg_course course =
         plan_course(f, "fitting the classifiers", (size_t)task->options->probe_epochs);
-    course.seconds = seconds_left(task->options, started) / 10;
+    course.seconds = tg_seconds_left(task->options, started) / 10;
     trainer->frozen = true;
     tg_status status = tg_run_course(&course, &trainer->tape, &trainer->network.parameters, error);
     trainer->frozen = false;
@@ -176,7 +131,8 @@ tg_status tg_neural_fit(const tg_task *task, tg_archive *archive, tg_held_out *h
     f->archive = archive;
     f->held_out = held_out;
     tg_trainer *trainer = &f->trainer;
-    TG_TRY(prepare_held_out(f, task, error));
+    TG_TRY(tg_held_out_new(task, task->train_count, task->valid_count, held_out, error));
+    TG_TRY(TG_NEW(f->logits, task->valid_count * task->classes, error));
     TG_TRY(tg_trainer_open(trainer, task, archive, error));
     double started = omp_get_wtime();
     tg_note(task->monitor, "computing with %s on %d thread%s", trainer->tape.device->name,
@@ -185,7 +141,7 @@ tg_status tg_neural_fit(const tg_task *task, tg_archive *archive, tg_held_out *h
         TG_TRY(probe(f, started, error));
 
     tg_course course = plan_course(f, "training", (size_t)task->options->epochs);
-    course.seconds = seconds_left(task->options, started);
+    course.seconds = tg_seconds_left(task->options, started);
     course.validate = task->valid_count ? validate : NULL;
     course.keep = keep;
     status = tg_run_course(&course, &trainer->tape, &trainer->network.parameters, error);

@@ -1,34 +1,19 @@
 /* The neural methods, and prediction with a saved one. */
-#include <pthread.h>
-
 #include "method/neural/fit.h"
+#include "method/workspaces.h"
 #include "model/stored_weights.h"
-
-/* The weights are shared. Each concurrent caller borrows a tape, with its device, for one call. */
-typedef struct workspace {
-    tg_tape tape;
-    struct workspace *next;
-} workspace;
 
 typedef struct {
     tg_network network;
     tg_device *device; /* holds the weights */
-    pthread_mutex_t lock;
-    workspace *idle;
+    tg_workspaces workspaces;
 } model;
 
 static void close_model(void *state) {
     model *m = state;
-    while (m->idle) {
-        workspace *w = m->idle;
-        m->idle = w->next;
-        tg_tape_free(&w->tape);
-        tg_device_close(w->tape.device);
-        free(w);
-    }
+    tg_workspaces_free(&m->workspaces);
     tg_network_free(&m->network);
     tg_device_close(m->device);
-    pthread_mutex_destroy(&m->lock);
     free(m);
 }
 
@@ -38,10 +23,11 @@ static tg_status open_model(const tg_archive *archive, size_t classes, bool mult
     tg_error cause;
     model *m;
     TG_CHECK(TG_NEW(m, 1, error));
-    pthread_mutex_init(&m->lock, NULL);
+    tg_workspaces_init(&m->workspaces);
     const char *source = tg_archive_source(archive);
     TG_TRY(tg_blueprint_open(archive, source, classes, multi_label, &m->network.blueprint, error));
     TG_TRY(tg_network_device(&m->network.blueprint, 1, &m->device, error));
+    m->workspaces.ceiling = tg_precision_ceiling(&m->network.blueprint.options);
     m->network.parameters = (tg_parameters){m->device, false, tg_stored_weights, archive};
     status = tg_network_declare(&m->network, &cause);
     if (status != TG_OK)
@@ -54,35 +40,13 @@ done:
     return status;
 }
 
-static tg_status borrow_workspace(model *m, workspace **out, tg_error *error) {
-    pthread_mutex_lock(&m->lock);
-    workspace *w = m->idle;
-    if (w)
-        m->idle = w->next;
-    pthread_mutex_unlock(&m->lock);
-    if (!w) {
-        TG_CHECK(TG_NEW(w, 1, error));
-        tg_status status = tg_network_device(&m->network.blueprint, 1, &w->tape.device, error);
-        if (status != TG_OK) {
-            free(w);
-            return status;
-        }
-    }
-    *out = w;
-    return TG_OK;
-}
-
 static tg_status score(void *state, const tg_text *texts, size_t count, int threads,
                        tg_scores scores, tg_error *error) {
     model *m = state;
-    workspace *w;
-    TG_CHECK(borrow_workspace(m, &w, error));
-    w->tape.device->threads = threads;
-    tg_status status = tg_network_score(&w->tape, &m->network, texts, count, scores, error);
-    pthread_mutex_lock(&m->lock);
-    w->next = m->idle;
-    m->idle = w;
-    pthread_mutex_unlock(&m->lock);
+    tg_tape *tape;
+    TG_CHECK(tg_borrow_tape(&m->workspaces, threads, &tape, error));
+    tg_status status = tg_network_score(tape, &m->network, texts, count, scores, error);
+    tg_return_tape(&m->workspaces, tape);
     return status;
 }
 

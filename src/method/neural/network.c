@@ -1,14 +1,14 @@
 #include "method/neural/network.h"
 
-#include "kernel/cpu.h"
+#include "method/supervision.h"
+#include "method/workspaces.h"
 
 /* Texts are read this many at a time, which bounds the memory of their tokens and words. */
 enum { READ_AT_ONCE = 1024 };
 
 tg_status tg_network_device(const tg_blueprint *blueprint, int threads, tg_device **out,
                             tg_error *error) {
-    bool exact = tg_is(blueprint->options.precision, "f32");
-    return tg_cpu_open(exact ? TG_ISA_AVX512 : TG_ISA_AVX512_BF16, threads, out, error);
+    return tg_cpu_open(tg_precision_ceiling(&blueprint->options), threads, out, error);
 }
 
 tg_status tg_network_declare(tg_network *network, tg_error *error) {
@@ -70,24 +70,19 @@ tg_tensor *tg_attached_states(tg_tape *tape, const tg_network *network,
                            &(tg_neighbours){.links = &links, .self_loops = self_loops}, inputs);
 }
 
-static tg_tensor *probabilities(tg_tape *tape, const tg_network *network, tg_tensor *logits) {
-    return network->blueprint.multi_label ? tg_activate(tape, logits, TG_SIGMOID, 0)
-                                          : tg_softmax(tape, logits);
-}
-
 tg_opinions tg_classify(tg_tape *tape, const tg_network *network, const tg_network_batch *batch,
                         tg_tensor *graph_states) {
     tg_opinions p = {0};
     if (tg_has_encoder(network)) {
         tg_tensor *logits =
             tg_logits(tape, batch->vectors, network->head.weight, network->head.bias);
-        p.fused = p.encoder = probabilities(tape, network, logits);
+        p.fused = p.encoder = tg_probabilities(tape, logits, network->blueprint.multi_label);
     }
     if (tg_has_graph(network)) {
         tg_csr bags =
             network->graph.word_vectors ? batch_rows(&batch->words->bags, batch) : (tg_csr){0};
         tg_tensor *logits = tg_graph_logits(tape, &network->graph, graph_states, &bags);
-        p.fused = p.graph = probabilities(tape, network, logits);
+        p.fused = p.graph = tg_probabilities(tape, logits, network->blueprint.multi_label);
     }
     if (p.encoder && p.graph) {
         float lambda = (float)network->blueprint.options.lambda;

@@ -1,6 +1,7 @@
 #include "method/neural/trainer.h"
 
 #include "base/monitor.h"
+#include "method/supervision.h"
 
 enum { BANK_TEXTS_AT_ONCE = 256 };
 
@@ -86,20 +87,12 @@ static tg_opinions opinions(tg_trainer *trainer, const size_t *ids, const tg_net
     return tg_classify(tape, network, batch, states);
 }
 
-static tg_tensor *targets(tg_tape *tape, const tg_task *task, const size_t *ids, size_t count) {
-    float *wanted = tg_tape_allocate(tape, count * task->classes, sizeof *wanted);
-    for (size_t i = 0; wanted && i < count; i++)
-        for (size_t k = 0; k < tg_list_size(&task->labels, ids[i]); k++)
-            wanted[i * task->classes + (size_t)tg_list(&task->labels, ids[i])[k]] = 1;
-    return tg_input(tape, wanted, count, task->classes, TG_F32);
-}
-
 /* Cross-entropy on the original texts, and with `mixed` the consistency term. */
 static void add_losses(tg_trainer *trainer, const size_t *ids, tg_network_batch batch,
                        tg_tensor *mixed, float weight) {
     tg_tape *tape = &trainer->tape;
     const tg_task *task = trainer->task;
-    tg_tensor *wanted = targets(tape, task, ids, batch.count);
+    tg_tensor *wanted = tg_targets(tape, task, ids, batch.count);
     tg_opinions p = opinions(trainer, ids, &batch);
     float alone = p.encoder && p.graph ? (float)task->options->branch_loss : 0;
     if (alone < 1)
