@@ -16,12 +16,12 @@ static tg_status run_stages(tg_validation *validation, double begun, tg_error *e
     tg_learner *learner = validation->learner;
     const tg_options *options = learner->task->options;
     double allowed = options->time > 0 ? options->time : INFINITY;
-    tg_recipe recipe = {options->cost, options->bigram_weight, options->lead_weight};
+    tg_recipe recipe = {options->cost, options->bigram_weight, options->lead_weight,
+                        options->class_weighting};
 
     learner->stage = "choosing settings";
     learner->deadline = begun + search_end * allowed;
     TG_CHECK(tg_search(validation, &recipe, error));
-    recipe.blend = true;
 
     size_t folds = tg_calibration_folds(validation);
     bool valid_given = learner->task->valid_given;

@@ -8,8 +8,6 @@
 
 enum { DEFAULT_EPOCHS = 60, MOST_WEIGHTS = 1 << 27 };
 
-/* Of class_weighting, in the two models of a blend. */
-static const double blend_powers[] = {0.2, 1.8};
 static const float relevance_floor = 0.02F;
 /* A class's own texts cost (the mean class size / its size) to this power times more. */
 static const double balance_power = 0.5;
@@ -19,7 +17,7 @@ static const double class_count_power = 0.4;
 /* A label that is given says more than one that is missing. */
 static const double multi_label_member_cost = 4;
 
-/* Where a fit's results go: either array may be NULL. Each model of a blend adds its share. */
+/* Where a fit's results go: either array may be NULL. */
 typedef struct {
     float *logits;  /* [held-out texts, classes] */
     float *weights; /* [table rows, classes] */
@@ -78,15 +76,16 @@ static void scale_gains(float *gain, size_t first, size_t last, double factor) {
         gain[f] *= (float)factor;
 }
 
-/* A feature's scale is its kind's weight x (divergence^power + a floor). All are then divided by
- * the usual word's scale, so that `cost` means the same at any power. */
-static void set_gains(tg_learner *learner, const tg_sample *sample, tg_recipe recipe, float power) {
+/* A feature's scale is its kind's weight x (divergence^class_weighting + a floor). All are then
+ * divided by the usual word's scale, so that `cost` means the same at any power. */
+static void set_gains(tg_learner *learner, const tg_sample *sample, tg_recipe recipe) {
     const tg_design *design = &learner->design;
     const tg_options *options = learner->task->options;
     float *gain = learner->svm.gain;
 #pragma omp parallel for num_threads(learner->task->threads)
     for (size_t f = 0; f < design->features; f++) {
-        float relevance = powf(sample->divergence[f], power) + relevance_floor;
+        float relevance =
+            powf(sample->divergence[f], (float)recipe.class_weighting) + relevance_floor;
         gain[f] = relevance * relevance;
     }
     double mass = 0;
@@ -120,53 +119,53 @@ static void set_targets(tg_learner *learner, const tg_sample *sample, double cos
     tg_sample_mark(sample, learner->labeled, first, &member, &other, learner->svm.target);
 }
 
-/* Runs the solver for job `job` of `jobs`, within its share of the time that is left. */
-static tg_status solve(tg_learner *learner, size_t job, size_t jobs, tg_error *error) {
+/* Runs the solver for one block of classes, within its share of the time that is left. */
+static tg_status solve(tg_learner *learner, size_t block, size_t blocks, tg_error *error) {
     const tg_task *task = learner->task;
     int64_t epochs = task->options->epochs ? task->options->epochs : DEFAULT_EPOCHS;
     double now = omp_get_wtime();
-    double deadline = now + (learner->deadline - now) / (double)(jobs - job);
+    double deadline = now + (learner->deadline - now) / (double)(blocks - block);
     tg_svm_reset(&learner->svm);
     for (int64_t epoch = 1; tg_svm_step(&learner->svm) && epoch < epochs; epoch++) {
-        TG_CHECK(tg_progress(task->monitor, learner->stage, job, jobs, error));
+        TG_CHECK(tg_progress(task->monitor, learner->stage, block, blocks, error));
         if (omp_get_wtime() > deadline) {
             learner->hurried = true;
             break;
         }
     }
-    return tg_progress(task->monitor, learner->stage, job + 1, jobs, error);
+    return tg_progress(task->monitor, learner->stage, block + 1, blocks, error);
 }
 
-static void add_lanes(float *row, size_t classes, size_t first, const tg_lanes *lanes,
-                      float share) {
+/* Turns margins into rough logits, which serve as they are when nothing is held out. */
+static float logit_scale(const tg_task *task) {
+    return task->multi_label ? 3 : 1.25F * (1 + logf((float)task->classes));
+}
+
+static void copy_lanes(float *row, size_t classes, size_t first, const tg_lanes *lanes,
+                       float scale) {
     for (size_t c = first; c < TG_MIN(first + TG_LANES, classes); c++)
-        row[c] += share * lanes->lane[c - first];
+        row[c] = scale * lanes->lane[c - first];
 }
 
-static void collect(tg_learner *learner, const tg_sample *sample, size_t first, float share,
-                    results out) {
+static void collect(tg_learner *learner, const tg_sample *sample, size_t first, results out) {
+    float scale = logit_scale(learner->task);
     const tg_design *design = &learner->design;
     const tg_census *census = &learner->census;
     tg_svm *svm = &learner->svm;
     size_t classes = sample->classes;
     for (size_t i = 0, row = 0; out.logits && i < learner->labeled; i++)
         if (sample->held_out[i])
-            add_lanes(out.logits + row++ * classes, classes, first, &svm->scores[i], share);
+            copy_lanes(out.logits + row++ * classes, classes, first, &svm->scores[i], scale);
     if (!out.weights)
         return;
     tg_design_weights(design, svm->alpha, svm->gain, svm->weights, svm->threads);
     const tg_lanes *grams = svm->weights.parts + design->first_gram;
 #pragma omp parallel for num_threads(svm->threads)
     for (size_t row = 0; row < census->table.row_count; row++)
-        add_lanes(out.weights + row * classes, classes, first,
-                  row < census->gram_start ? &svm->weights.terms[row]
-                                           : &grams[row - census->gram_start],
-                  share);
-}
-
-/* Turns margins into rough logits, which serve as they are when nothing is held out. */
-static float logit_scale(const tg_task *task) {
-    return task->multi_label ? 3 : 1.25F * (1 + logf((float)task->classes));
+        copy_lanes(out.weights + row * classes, classes, first,
+                   row < census->gram_start ? &svm->weights.terms[row]
+                                            : &grams[row - census->gram_start],
+                   scale);
 }
 
 static tg_status learn(tg_learner *learner, const tg_sample *sample, tg_recipe recipe, results out,
@@ -178,24 +177,18 @@ static tg_status learn(tg_learner *learner, const tg_sample *sample, tg_recipe r
         TG_CHECK(tg_design_read(&learner->design, &learner->census, learner->texts,
                                 learner->labeled, task->threads, error));
     }
-    double power = task->options->class_weighting;
-    size_t models = recipe.blend && power > 0 ? TG_COUNT(blend_powers) : 1;
+    set_gains(learner, sample, recipe);
     size_t blocks = TG_CEIL_DIV(task->classes, TG_LANES);
-    for (size_t model = 0; model < models; model++) {
-        set_gains(learner, sample, recipe,
-                  (float)(models > 1 ? power * blend_powers[model] : power));
-        for (size_t block = 0; block < blocks; block++) {
-            set_targets(learner, sample, recipe.cost, block * TG_LANES);
-            TG_CHECK(solve(learner, model * blocks + block, models * blocks, error));
-            collect(learner, sample, block * TG_LANES, logit_scale(task) / (float)models, out);
-        }
+    for (size_t block = 0; block < blocks; block++) {
+        set_targets(learner, sample, recipe.cost, block * TG_LANES);
+        TG_CHECK(solve(learner, block, blocks, error));
+        collect(learner, sample, block * TG_LANES, out);
     }
     return TG_OK;
 }
 
 tg_status tg_learn_scores(tg_learner *learner, const tg_sample *sample, tg_recipe recipe,
                           float *logits, tg_error *error) {
-    memset(logits, 0, (learner->labeled - sample->count) * sample->classes * sizeof *logits);
     return learn(learner, sample, recipe, (results){.logits = logits}, error);
 }
 

@@ -6,10 +6,7 @@
 
 /* The settings that may differ from fit to fit. */
 typedef struct {
-    double cost, bigram_weight, lead_weight;
-    /* Average two models, one with less class weighting and one with more. It is more accurate
-     * than the single model between them, and takes twice as long. */
-    bool blend;
+    double cost, bigram_weight, lead_weight, class_weighting;
 } tg_recipe;
 
 typedef struct {

@@ -32,6 +32,7 @@ static const struct {
 } moves[] = {
     {"cost", offsetof(tg_recipe, cost), {0.3, 1}, 3},
     {"bigram_weight", offsetof(tg_recipe, bigram_weight), {1.6, 0.6}, 2},
+    {"class_weighting", offsetof(tg_recipe, class_weighting), {1.6, 1}, 1},
     {"lead_weight", offsetof(tg_recipe, lead_weight), {0, 1}, 1, true},
 };
 
@@ -169,9 +170,10 @@ tg_status tg_search(tg_validation *validation, tg_recipe *recipe, tg_error *erro
     *recipe = state.best;
     if (isfinite(state.best_score))
         tg_note(learner->task->monitor,
-                "chosen on %zu held-out texts: cost=%.3g bigram_weight=%.3g lead_weight=%.3g",
+                "chosen on %zu held-out texts: cost=%.3g bigram_weight=%.3g lead_weight=%.3g "
+                "class_weighting=%.3g",
                 validation->held_out->count, recipe->cost, recipe->bigram_weight,
-                recipe->lead_weight);
+                recipe->lead_weight, recipe->class_weighting);
     return TG_OK;
 }
 

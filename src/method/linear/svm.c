@@ -8,7 +8,7 @@ enum { MOST_CHUNKS = 64, TEXTS_PER_CHUNK = 2048, NEWTON_STEPS = 2 };
 
 /* Converged when the gradient before a step was this short beside the weights. The objective curves
  * far more than |w|^2 / 2 where it matters, and going on does not help held-out accuracy. */
-static const float tolerance = 0.8F;
+static const float tolerance = 0.7F;
 static const float negligible = 1e-12F;
 
 typedef struct {
