@@ -3,9 +3,7 @@
 #include "base/memory.h"
 
 const tg_method *tg_find_method(const char *name) {
-    /* Add tg_linear_methods once it links: src/data and src/method/linear both define
-     * tg_table_free, and one must be renamed. */
-    static const tg_method *const lists[] = {tg_neural_methods};
+    static const tg_method *const lists[] = {tg_linear_methods, tg_neural_methods};
     for (size_t i = 0; i < TG_COUNT(lists); i++)
         for (const tg_method *method = lists[i]; method->name; method++)
             if (tg_is(method->name, name))

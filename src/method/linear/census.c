@@ -87,7 +87,7 @@ static float smooth_idf(size_t texts, size_t holders) {
 
 static tg_status fill_index(tg_census *census, const tally *kinds, size_t texts, tg_error *error) {
     size_t row = 0;
-    tg_table_set_idf(&census->table, row++, smooth_idf(texts, 1));
+    tg_weight_table_set_idf(&census->table, row++, smooth_idf(texts, 1));
     for (int k = 0; k < KINDS; k++)
         for (size_t i = 0; i < kinds[k].chosen_count; i++) {
             int32_t id = kinds[k].chosen[i];
@@ -100,7 +100,7 @@ static tg_status fill_index(tg_census *census, const tally *kinds, size_t texts,
             } else {
                 memcpy(&hash, key.data, sizeof hash);
             }
-            tg_table_insert(&census->table, hash, row++, idf);
+            tg_weight_table_insert(&census->table, hash, row++, idf);
         }
     return TG_OK;
 }
@@ -120,8 +120,8 @@ tg_status tg_census_take(const tg_text *texts, size_t count, size_t classes, tg_
     TG_TRY(choose_rows(kinds, reading, max_rows, error));
     census.pair_start = 1 + kinds[WORDS].chosen_count;
     census.gram_start = census.pair_start + kinds[PAIRS].chosen_count;
-    TG_TRY(
-        tg_table_new(census.gram_start + kinds[GRAMS].chosen_count, classes, &census.table, error));
+    TG_TRY(tg_weight_table_new(census.gram_start + kinds[GRAMS].chosen_count, classes,
+                               &census.table, error));
     census.table.reading = reading;
     TG_TRY(fill_index(&census, kinds, count, error));
     *out = census;
@@ -138,7 +138,7 @@ done:
 }
 
 void tg_census_free(tg_census *census) {
-    tg_table_free(&census->table);
+    tg_weight_table_free(&census->table);
     tg_vocabulary_free(&census->words);
     free(census->term_counts);
     *census = (tg_census){0};

@@ -54,7 +54,8 @@ tg_status tg_design_read(tg_design *design, const tg_census *census, const tg_te
     term_writer writer = {terms};
     TG_CHECK(TG_NEW(writer.sizes, count, error));
     tg_status status;
-    TG_TRY(tg_table_read(&census->table, texts, count, threads, write_terms, &writer, error));
+    TG_TRY(
+        tg_weight_table_read(&census->table, texts, count, threads, write_terms, &writer, error));
     close_gaps(terms, writer.sizes);
     status = tg_csr_transpose(terms, &design->terms_transposed, error);
 done:
@@ -89,7 +90,7 @@ static void append_grams(tg_design *design, const tg_census *census, size_t row,
     uint64_t hashes[TG_MOST_GRAMS];
     size_t count = tg_word_grams(word, hashes);
     for (size_t g = 0; g < count; g++) {
-        size_t found = tg_table_find(&census->table, hashes[g]);
+        size_t found = tg_weight_table_find(&census->table, hashes[g]);
         if (found >= census->gram_start)
             append(&design->parts, row, design->first_gram + found - census->gram_start,
                    tg_gram_value(count));

@@ -48,7 +48,7 @@ static tg_status fit(const tg_task *task, tg_archive *archive, tg_held_out *held
     TG_TRY(run_stages(&validation, begun, error));
     if (learner.hurried)
         tg_note(task->monitor, "the time allowed cut training short; more time may help accuracy");
-    status = tg_table_store(&learner.census.table, archive, error);
+    status = tg_weight_table_store(&learner.census.table, archive, error);
 done:
     tg_validation_free(&validation);
     tg_learner_free(&learner);
@@ -58,9 +58,9 @@ done:
 static tg_status open_table(const tg_archive *archive, size_t classes, bool multi_label,
                             void **state, tg_error *error) {
     (void)multi_label;
-    tg_table table;
-    tg_table *copy;
-    TG_CHECK(tg_table_open(archive, classes, &table, error));
+    tg_weight_table table;
+    tg_weight_table *copy;
+    TG_CHECK(tg_weight_table_open(archive, classes, &table, error));
     TG_CHECK(TG_NEW(copy, 1, error));
     *copy = table;
     *state = copy;
@@ -69,7 +69,7 @@ static tg_status open_table(const tg_archive *archive, size_t classes, bool mult
 
 static tg_status score(void *state, const tg_text *texts, size_t count, int threads,
                        tg_scores scores, tg_error *error) {
-    return tg_table_score(state, texts, count, threads, scores, error);
+    return tg_weight_table_score(state, texts, count, threads, scores, error);
 }
 
 static const tg_family linear = {fit, open_table, score, free};

@@ -194,7 +194,7 @@ tg_status tg_learn_scores(tg_learner *learner, const tg_sample *sample, tg_recip
 
 tg_status tg_learn_table(tg_learner *learner, const tg_sample *sample, tg_recipe recipe,
                          tg_error *error) {
-    tg_table *table = &learner->census.table;
+    tg_weight_table *table = &learner->census.table;
     tg_status status;
     float *weights;
     TG_CHECK(TG_NEW(weights, table->row_count * table->classes, error));
@@ -202,7 +202,7 @@ tg_status tg_learn_table(tg_learner *learner, const tg_sample *sample, tg_recipe
     memcpy(table->bias, weights, table->classes * sizeof *weights); /* the constant's row */
 #pragma omp parallel for num_threads(learner->task->threads)
     for (size_t row = 1; row < table->row_count; row++)
-        tg_table_set_weights(table, row, weights + row * table->classes);
+        tg_weight_table_set_weights(table, row, weights + row * table->classes);
 done:
     free(weights);
     return status;

@@ -5,23 +5,23 @@
 #include "base/memory.h"
 #include "text/corpus.h"
 
-static void add_grams(const tg_table *table, tg_text word, float value, float *logits) {
+static void add_grams(const tg_weight_table *table, tg_text word, float value, float *logits) {
     uint64_t hashes[TG_MOST_GRAMS];
     uint32_t rows[TG_MOST_GRAMS];
     float values[TG_MOST_GRAMS];
     size_t count = tg_word_grams(word, hashes);
     value *= tg_gram_value(count);
     for (size_t g = 0; g < count; g++) {
-        rows[g] = tg_table_find(table, hashes[g]);
+        rows[g] = tg_weight_table_find(table, hashes[g]);
         values[g] = value;
     }
-    tg_table_add_rows(table, rows, values, count, logits);
+    tg_weight_table_add_rows(table, rows, values, count, logits);
 }
 
-static void score_text(const tg_table *table, tg_text text, const tg_text_vector *vector,
+static void score_text(const tg_weight_table *table, tg_text text, const tg_text_vector *vector,
                        float *logits, float *known) {
     memcpy(logits, table->bias, table->classes * sizeof *logits);
-    tg_table_add_rows(table, vector->rows, vector->values, vector->bag.count, logits);
+    tg_weight_table_add_rows(table, vector->rows, vector->values, vector->bag.count, logits);
     tg_coverage coverage = {0};
     tg_word_reader reader;
     for (size_t t = 0; t < vector->bag.count; t++) {
@@ -36,7 +36,7 @@ static void score_text(const tg_table *table, tg_text text, const tg_text_vector
 }
 
 typedef struct {
-    const tg_table *table;
+    const tg_weight_table *table;
     const tg_text *texts;
     tg_scores scores;
 } scoring;
@@ -47,8 +47,8 @@ static void score_one(void *context, size_t index, const tg_text_vector *vector)
                job->scores.logits + index * job->table->classes, &job->scores.known[index]);
 }
 
-tg_status tg_table_score(const tg_table *table, const tg_text *texts, size_t count, int threads,
-                         tg_scores scores, tg_error *error) {
-    return tg_table_read(table, texts, count, threads, score_one, &(scoring){table, texts, scores},
-                         error);
+tg_status tg_weight_table_score(const tg_weight_table *table, const tg_text *texts, size_t count,
+                                int threads, tg_scores scores, tg_error *error) {
+    return tg_weight_table_read(table, texts, count, threads, score_one,
+                                &(scoring){table, texts, scores}, error);
 }

@@ -23,11 +23,11 @@ enum { STEP_SHIFT = 21, SMALLEST_STEP = (127 - 48) << 2 };
 static const float lead_words = 32; /* the lead has faded to a half after this many */
 static const float largest_stored_number = 1e6F;
 
-static size_t row_bytes(const tg_table *table) {
+static size_t row_bytes(const tg_weight_table *table) {
     return sizeof(tg_row) + table->classes;
 }
 
-static tg_row *row_at(const tg_table *table, size_t row) {
+static tg_row *row_at(const tg_weight_table *table, size_t row) {
     return (tg_row *)(table->rows + row * row_bytes(table));
 }
 
@@ -46,47 +46,48 @@ static uint8_t encode_step(float step) {
     return (uint8_t)TG_MIN(TG_MAX(code, 0), UINT8_MAX);
 }
 
-static size_t home_slot(const tg_table *table, uint64_t hash) {
+static size_t home_slot(const tg_weight_table *table, uint64_t hash) {
     return (hash >> 32) * table->slot_count >> 32;
 }
 
-static size_t next_slot(const tg_table *table, size_t slot) {
+static size_t next_slot(const tg_weight_table *table, size_t slot) {
     return slot + 1 < table->slot_count ? slot + 1 : 0;
 }
 
-tg_status tg_table_new(size_t row_count, size_t classes, tg_table *out, tg_error *error) {
-    tg_table table = {classes, row_count, SLOTS_PER_ROW * row_count};
+tg_status tg_weight_table_new(size_t row_count, size_t classes, tg_weight_table *out,
+                              tg_error *error) {
+    tg_weight_table table = {classes, row_count, SLOTS_PER_ROW * row_count};
     table.slots = tg_allocate(table.slot_count, sizeof(tg_slot));
     table.rows = tg_allocate(row_count + PADDING_ROWS, row_bytes(&table));
     table.bias = tg_allocate(classes, sizeof(float));
     if (!table.slots || !table.rows || !table.bias) {
-        tg_table_free(&table);
+        tg_weight_table_free(&table);
         return tg_out_of_memory(error);
     }
     *out = table;
     return TG_OK;
 }
 
-void tg_table_free(tg_table *table) {
+void tg_weight_table_free(tg_weight_table *table) {
     free(table->slots);
     free(table->rows);
     free(table->bias);
-    *table = (tg_table){0};
+    *table = (tg_weight_table){0};
 }
 
-void tg_table_set_idf(tg_table *table, size_t row, float idf) {
+void tg_weight_table_set_idf(tg_weight_table *table, size_t row, float idf) {
     row_at(table, row)->idf = (uint8_t)TG_MIN(lrintf(idf * IDF_UNITS), UINT8_MAX);
 }
 
-void tg_table_insert(tg_table *table, uint64_t hash, size_t row, float idf) {
+void tg_weight_table_insert(tg_weight_table *table, uint64_t hash, size_t row, float idf) {
     size_t slot = home_slot(table, hash);
     while (table->slots[slot].row)
         slot = next_slot(table, slot);
     table->slots[slot] = (tg_slot){(uint32_t)hash, (uint32_t)row};
-    tg_table_set_idf(table, row, idf);
+    tg_weight_table_set_idf(table, row, idf);
 }
 
-void tg_table_set_weights(tg_table *table, size_t row, const float *weights) {
+void tg_weight_table_set_weights(tg_weight_table *table, size_t row, const float *weights) {
     tg_row *out = row_at(table, row);
     float largest = 0;
     for (size_t c = 0; c < table->classes; c++)
@@ -97,7 +98,8 @@ void tg_table_set_weights(tg_table *table, size_t row, const float *weights) {
         out->weights[c] = (int8_t)lrintf(weights[c] * units);
 }
 
-tg_status tg_table_store(const tg_table *table, tg_archive *archive, tg_error *error) {
+tg_status tg_weight_table_store(const tg_weight_table *table, tg_archive *archive,
+                                tg_error *error) {
     TG_CHECK(
         tg_archive_put(archive, "linear.slots", TG_U32, table->slot_count, 2, table->slots, error));
     TG_CHECK(tg_archive_put(archive, "linear.rows", TG_U8, table->row_count + PADDING_ROWS,
@@ -115,8 +117,9 @@ static bool are_moderate(const tg_array *array) {
     return true;
 }
 
-tg_status tg_table_open(const tg_archive *archive, size_t classes, tg_table *out, tg_error *error) {
-    tg_table table = {classes};
+tg_status tg_weight_table_open(const tg_archive *archive, size_t classes, tg_weight_table *out,
+                               tg_error *error) {
+    tg_weight_table table = {classes};
     const tg_array *slots, *rows, *bias, *reading;
     TG_CHECK(tg_archive_require(archive, "linear.slots", TG_U32, TG_ANY_SIZE, 2, &slots, error));
     TG_CHECK(tg_archive_require(archive, "linear.rows", TG_U8, TG_ANY_SIZE, row_bytes(&table),
@@ -140,7 +143,7 @@ tg_status tg_table_open(const tg_archive *archive, size_t classes, tg_table *out
     return TG_OK;
 }
 
-static inline uint32_t find_row(const tg_table *table, uint64_t hash) {
+static inline uint32_t find_row(const tg_weight_table *table, uint64_t hash) {
     size_t slot = home_slot(table, hash);
     for (int probe = 0; probe < MOST_PROBES; probe++, slot = next_slot(table, slot)) {
         tg_slot held = table->slots[slot];
@@ -150,12 +153,12 @@ static inline uint32_t find_row(const tg_table *table, uint64_t hash) {
     return 0;
 }
 
-uint32_t tg_table_find(const tg_table *table, uint64_t hash) {
+uint32_t tg_weight_table_find(const tg_weight_table *table, uint64_t hash) {
     return find_row(table, hash);
 }
 
 /* Separate passes, each fetching what the next one reads, keep many cache misses in flight. */
-static tg_status read_text(const tg_table *table, tg_text text, tg_text_vector *vector,
+static tg_status read_text(const tg_weight_table *table, tg_text text, tg_text_vector *vector,
                            tg_error *error) {
     TG_CHECK(tg_bag_fill(&vector->bag, text, table->reading.pairs != 0, error));
     const tg_term *terms = vector->bag.terms;
@@ -182,8 +185,9 @@ static tg_status read_text(const tg_table *table, tg_text text, tg_text_vector *
     return TG_OK;
 }
 
-tg_status tg_table_read(const tg_table *table, const tg_text *texts, size_t count, int threads,
-                        tg_vector_visitor *visit, void *context, tg_error *error) {
+tg_status tg_weight_table_read(const tg_weight_table *table, const tg_text *texts, size_t count,
+                               int threads, tg_vector_visitor *visit, void *context,
+                               tg_error *error) {
     tg_error failure = {TG_OK};
 #pragma omp parallel num_threads(threads) if (count > TEXTS_PER_TASK)
     {
@@ -197,7 +201,7 @@ tg_status tg_table_read(const tg_table *table, const tg_text *texts, size_t coun
                 visit(context, i, &vector);
         }
         if (!read) {
-#pragma omp critical(tg_table_read)
+#pragma omp critical(tg_weight_table_read)
             failure = own;
         }
         tg_bag_free(&vector.bag);
@@ -208,7 +212,7 @@ tg_status tg_table_read(const tg_table *table, const tg_text *texts, size_t coun
 }
 
 /* Lanes past the last class read into the next row, and are thrown away. */
-TG_VECTORIZED static void add_lanes(const tg_table *table, const uint32_t *rows,
+TG_VECTORIZED static void add_lanes(const tg_weight_table *table, const uint32_t *rows,
                                     const float *values, size_t count, size_t first,
                                     float *scores) {
     float sum[TG_LANES] = {0};
@@ -223,8 +227,8 @@ TG_VECTORIZED static void add_lanes(const tg_table *table, const uint32_t *rows,
         scores[c] += sum[c - first];
 }
 
-void tg_table_add_rows(const tg_table *table, const uint32_t *rows, const float *values,
-                       size_t count, float *scores) {
+void tg_weight_table_add_rows(const tg_weight_table *table, const uint32_t *rows,
+                              const float *values, size_t count, float *scores) {
     for (size_t first = 0; first < table->classes; first += TG_LANES)
         add_lanes(table, rows, values, count, first, scores);
 }

@@ -29,24 +29,25 @@ typedef struct {
     uint8_t *rows; /* [row_count] of tg_row, then padding for a whole vector to be read */
     float *bias;   /* [classes] */
     tg_reading reading;
-} tg_table;
+} tg_weight_table;
 
 /* An empty table on the heap. */
-TG_MUST_USE tg_status tg_table_new(size_t row_count, size_t classes, tg_table *out,
-                                   tg_error *error);
-void tg_table_free(tg_table *table);
-void tg_table_insert(tg_table *table, uint64_t hash, size_t row, float idf);
-void tg_table_set_idf(tg_table *table, size_t row, float idf);
+TG_MUST_USE tg_status tg_weight_table_new(size_t row_count, size_t classes, tg_weight_table *out,
+                                          tg_error *error);
+void tg_weight_table_free(tg_weight_table *table);
+void tg_weight_table_insert(tg_weight_table *table, uint64_t hash, size_t row, float idf);
+void tg_weight_table_set_idf(tg_weight_table *table, size_t row, float idf);
 /* Rounds weights[classes] into a row. */
-void tg_table_set_weights(tg_table *table, size_t row, const float *weights);
+void tg_weight_table_set_weights(tg_weight_table *table, size_t row, const float *weights);
 
-TG_MUST_USE tg_status tg_table_store(const tg_table *table, tg_archive *archive, tg_error *error);
+TG_MUST_USE tg_status tg_weight_table_store(const tg_weight_table *table, tg_archive *archive,
+                                            tg_error *error);
 /* Borrows the archive's arrays: the result is neither changed nor freed. */
-TG_MUST_USE tg_status tg_table_open(const tg_archive *archive, size_t classes, tg_table *out,
-                                    tg_error *error);
+TG_MUST_USE tg_status tg_weight_table_open(const tg_archive *archive, size_t classes,
+                                           tg_weight_table *out, tg_error *error);
 
 /* The row of a feature, or 0. */
-uint32_t tg_table_find(const tg_table *table, uint64_t hash);
+uint32_t tg_weight_table_find(const tg_weight_table *table, uint64_t hash);
 
 /* A text as the table sees it. */
 typedef struct {
@@ -59,13 +60,13 @@ typedef struct {
 typedef void tg_vector_visitor(void *context, size_t index, const tg_text_vector *vector);
 
 /* Calls `visit` with each text's vector, from many threads. */
-TG_MUST_USE tg_status tg_table_read(const tg_table *table, const tg_text *texts, size_t count,
-                                    int threads, tg_vector_visitor *visit, void *context,
-                                    tg_error *error);
+TG_MUST_USE tg_status tg_weight_table_read(const tg_weight_table *table, const tg_text *texts,
+                                           size_t count, int threads, tg_vector_visitor *visit,
+                                           void *context, tg_error *error);
 
 /* Adds values[i] x the weights of rows[i] to scores[classes]. */
-void tg_table_add_rows(const tg_table *table, const uint32_t *rows, const float *values,
-                       size_t count, float *scores);
+void tg_weight_table_add_rows(const tg_weight_table *table, const uint32_t *rows,
+                              const float *values, size_t count, float *scores);
 
 /* The value of each n-gram in a word of value 1 that has `count` of them. A usual word's n-grams
  * make a vector of length 1, and those of a longer word a slightly longer one. */

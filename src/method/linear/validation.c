@@ -120,8 +120,9 @@ static tg_status score_validation_file(tg_validation *validation, tg_recipe reci
     for (size_t i = 0; i < task->valid_count; i++)
         validation->held_out->index[i] = task->train_count + i;
     TG_CHECK(tg_learn_table(learner, &validation->whole, recipe, error));
-    return tg_table_score(&learner->census.table, task->texts + task->train_count,
-                          task->valid_count, task->threads, validation->held_out->scores, error);
+    return tg_weight_table_score(&learner->census.table, task->texts + task->train_count,
+                                 task->valid_count, task->threads, validation->held_out->scores,
+                                 error);
 }
 
 tg_status tg_validate(tg_validation *validation, tg_recipe recipe, size_t folds, tg_error *error) {
