@@ -175,7 +175,7 @@ tg_status parse_arguments(const command *chosen, int count, char **words, invoca
     for (int code, at = 1; (code = getopt_long(count, words, "-:ho:q", accepted, NULL)) != -1;
          at = optind) {
         const flag *given = find_flag(chosen, code);
-        if (code == ':')
+        if (code == ':' || (given && given->kind == OUTPUT && !*optarg))
             return fail(error, TG_ERROR_ARGUMENT, "%s needs a value", words[at]);
         if (!given)
             return fail(error, TG_ERROR_ARGUMENT, "unknown option '%s'; see 'textgraft %s --help'",

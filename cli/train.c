@@ -9,7 +9,7 @@ typedef struct {
 } training;
 
 static tg_status check_paths(const invocation *call, tg_error *error) {
-    if (is_standard(call->output) || !*call->output)
+    if (is_standard(call->output))
         return fail(error, TG_ERROR_ARGUMENT, "name the file for the model with -o MODEL");
     const char *inputs[] = {call->operands[0], call->valid, call->unlabeled};
     int from_standard_input = 0;

@@ -1,9 +1,12 @@
 /* Single-label calibration: p = softmax(s * logits), with a sharpness s > 0 for each text, so the
  * order of the classes is the method's own.
  *
- * log s = w0 + w1 * log(1 + the winner's lead) + w2 * (the runner-up's logit) + w3 * (known share).
- * One temperature is too timid for narrow leads and too bold for wide ones; the inputs mend that.
- * Each is standardised and clipped, so that an unusual text cannot push s to an extreme. */
+ *     s = known^(1/4) * exp(w0 + w1 * log(1 + the winner's lead) + w2 * (the runner-up's logit))
+ *
+ * One temperature is too timid for narrow leads and too bold for wide ones; the two inputs mend
+ * that. Each is standardised and clipped, so that an unusual text cannot push s to an extreme.
+ * The power of the known share is fixed: held-out texts all belong to some class, so they cannot
+ * teach that strange words are a reason for doubt. */
 #include <math.h>
 
 #include "base/memory.h"
@@ -11,7 +14,7 @@
 #include "eval/newton.h"
 #include "eval/probability.h"
 
-enum { INPUTS = 3, WEIGHTS = INPUTS + 1 };
+enum { INPUTS = 2, WEIGHTS = INPUTS + 1 };
 enum { CENTRES_AT = WEIGHTS, SCALES_AT = CENTRES_AT + INPUTS, PARAMETERS = SCALES_AT + INPUTS };
 
 static const float INPUT_LIMIT = 3;         /* in standard deviations */
@@ -20,13 +23,14 @@ static const float BLIND_SHARPNESS = 1e-4F; /* all but uniform, yet the classes 
 static const double SHARPNESS_PULL = 1;
 
 typedef struct {
-    float largest;
+    float largest, familiarity;
     float inputs[INPUTS];
 } row_shape;
 
 static row_shape shape_of(const float *logits, size_t classes, float known) {
     tg_leaders top = tg_find_leaders(logits, classes);
-    return (row_shape){top.first, {logf(1 + (top.first - top.second)), top.second, known}};
+    return (row_shape){
+        top.first, sqrtf(sqrtf(known)), {logf(1 + (top.first - top.second)), top.second}};
 }
 
 static float standardized(const float *parameters, const row_shape *shape, int input) {
@@ -65,7 +69,7 @@ static void add_softmax_example(const softmax_problem *problem, size_t text,
         x[j + 1] = standardized(problem->parameters, shape, j);
         log_sharpness += weights[j + 1] * x[j + 1];
     }
-    float sharpness = (float)exp(log_sharpness);
+    float sharpness = shape->familiarity * (float)exp(log_sharpness);
     double p = tg_scaled_softmax(problem->probabilities, logits, scored->classes, shape->largest,
                                  sharpness);
 
@@ -116,7 +120,7 @@ static float apply_softmax(const float *parameters, float *row, size_t classes, 
     for (int j = 0; j < INPUTS; j++)
         log_sharpness += parameters[j + 1] * standardized(parameters, &shape, j);
     return tg_scaled_softmax(row, row, classes, shape.largest,
-                             known > 0 ? expf(log_sharpness) : BLIND_SHARPNESS);
+                             known > 0 ? shape.familiarity * expf(log_sharpness) : BLIND_SHARPNESS);
 }
 
 const tg_calibrator tg_sharpness = {

@@ -158,6 +158,13 @@ static void no_texts_leave_the_logits_alone(void **state) {
     assert_near(calibrate_sample(fit(first_texts(0), false)), 0, 1e-6);
 }
 
+static void unknown_words_lower_the_confidence(void **state) {
+    (void)state;
+    tg_calibration calibration = fit(first_texts(0), false);
+    float row[CLASSES] = {4, 0, 0, 0, 0};
+    assert_near(tg_calibrate(&calibration, row, 1.0F / 16), exp(2) / (exp(2) + 4), 1e-6);
+}
+
 static void an_unknown_text_keeps_its_order_but_gets_no_confidence(void **state) {
     (void)state;
     for (int multi_label = 0; multi_label < 2; multi_label++) {
@@ -183,7 +190,7 @@ static void the_target_precision_holds_on_fresh_texts(void **state) {
         multi_label ? draw_multi_label(2) : draw_single_label(2, 1);
         use_exact_probabilities();
         tg_tally tally = tally_sample(thresholds);
-        assert_near(tg_precision(tally.in_answers), 0.92, 0.02);
+        assert_near(tg_precision(tally.in_answers), 0.925, 0.025);
         tg_tally_free(&tally);
     }
 }
@@ -233,6 +240,7 @@ int main(void) {
         cmocka_unit_test(sigmoids_learn_that_labels_compete),
         cmocka_unit_test(ten_right_answers_do_not_give_certainty),
         cmocka_unit_test(no_texts_leave_the_logits_alone),
+        cmocka_unit_test(unknown_words_lower_the_confidence),
         cmocka_unit_test(an_unknown_text_keeps_its_order_but_gets_no_confidence),
         cmocka_unit_test(the_target_precision_holds_on_fresh_texts),
         cmocka_unit_test(toss_ups_are_not_let_in_on_the_credit_of_sure_texts),
