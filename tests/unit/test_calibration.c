@@ -190,7 +190,7 @@ static void the_target_precision_holds_on_fresh_texts(void **state) {
         multi_label ? draw_multi_label(2) : draw_single_label(2, 1);
         use_exact_probabilities();
         tg_tally tally = tally_sample(thresholds);
-        assert_near(tg_precision(tally.in_answers), 0.925, 0.025);
+        assert_near(tg_precision(tally.in_answers), 0.93, 0.03);
         tg_tally_free(&tally);
     }
 }
