@@ -71,7 +71,9 @@ class Training(CommandTest):
 
     def test_a_thousand_classes_train(self):
         rows = [(f"{word} item{n} code{n}", f"c{n}") for n in range(1000) for word in ("a", "the")]
-        answer = self.predict(self.train(rows), ["item777 code777"], "--top-k", 5000)[0]
+        answer = self.predict(
+            self.train(rows, "--epochs", 2), ["item777 code777"], "--top-k", 5000
+        )[0]
         self.assertEqual(answer["label"], "c777")
         self.assertEqual(len(answer["top"]), 1000)
         self.assertAlmostEqual(sum(entry["confidence"] for entry in answer["top"]), 1, delta=1e-3)
