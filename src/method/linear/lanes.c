@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-enum { ENTRIES_PER_TASK = 1 << 14, MOST_TASKS = 256, HUGE_PAGE = 1 << 21 };
+enum { ENTRIES_PER_TASK = 1 << 14, MOST_TASKS = 256, PREFETCH_AHEAD = 32, HUGE_PAGE = 1 << 21 };
 
 tg_status tg_lanes_new(size_t count, tg_lanes **out, tg_error *error) {
     size_t size = TG_ROUND_UP((count + 1) * sizeof(tg_lanes), HUGE_PAGE);
@@ -25,12 +25,15 @@ TG_VECTORIZED static void multiply_rows(const tg_csr *matrix, size_t first, size
     const size_t *start = matrix->start;
     const int32_t *column = matrix->column;
     const float *value = matrix->value;
+    size_t end = start[last];
     for (size_t r = first; r < last; r++) {
         float sum[TG_LANES] = {0};
         for (size_t e = start[r]; e < start[r + 1]; e++) {
+            if (e + PREFETCH_AHEAD < end)
+                __builtin_prefetch(&in[column[e + PREFETCH_AHEAD]]);
             const float *row = in[column[e]].lane;
             float factor = value ? value[e] : 1;
-#pragma omp simd
+#pragma GCC unroll 4
             for (int l = 0; l < TG_LANES; l++)
                 sum[l] += factor * row[l];
         }

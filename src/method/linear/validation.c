@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "method/linear/kinship.h"
 #include "method/linear/predict.h"
 #include "text/corpus.h"
 
@@ -15,9 +16,11 @@ static size_t stratum_of(const tg_task *task, size_t text) {
                                              : task->classes;
 }
 
-/* Deals the texts out in turn to `hands` folds, class by class and in random order within a class.
- * The only text of a class is never held out, since no fit without it could get it right. */
-static tg_status deal_folds(tg_validation *validation, size_t hands, tg_error *error) {
+/* Deals the groups out in turn to `hands` folds, class by class and in random order within a
+ * class, and sets fold[eldest text]. The only text of a class is never held out, since no fit
+ * without it could get it right. */
+static tg_status deal_groups(tg_validation *validation, size_t hands, const size_t *eldest,
+                             size_t *fold, tg_error *error) {
     const tg_task *task = validation->learner->task;
     size_t texts = validation->learner->labeled;
     tg_status status;
@@ -28,28 +31,45 @@ static tg_status deal_folds(tg_validation *validation, size_t hands, tg_error *e
     size_t dealt = 0;
     for (size_t i = 0; i < texts; i++) {
         size_t stratum = stratum_of(task, i);
-        if (stratum < task->classes && validation->whole.class_sizes[stratum] < 2)
-            continue;
-        order[dealt++] = i;
-        turn[stratum + 1]++;
+        fold[i] = SIZE_MAX;
+        if (eldest[i] == i &&
+            (stratum == task->classes || validation->whole.class_sizes[stratum] > 1)) {
+            order[dealt++] = i;
+            turn[stratum + 1]++;
+        }
     }
     for (size_t stratum = 0; stratum < task->classes; stratum++)
         turn[stratum + 1] += turn[stratum];
     tg_random random = tg_random_stream((uint64_t)task->options->seed, 0);
     tg_shuffle(&random, order, dealt);
+    for (size_t i = 0; i < dealt; i++)
+        fold[order[i]] = turn[stratum_of(task, order[i])]++ % hands;
     validation->fold_count = TG_MIN(TG_MIN(hands, dealt), (size_t)TG_MOST_FOLDS);
-    for (size_t i = 0; i < dealt; i++) {
-        size_t fold = turn[stratum_of(task, order[i])]++ % hands;
-        if (fold < validation->fold_count) {
-            validation->masks[(1 + fold) * texts + order[i]] = true;
-            validation->start[fold + 1]++;
-        }
-    }
-    for (size_t fold = 0; fold < validation->fold_count; fold++)
-        validation->start[fold + 1] += validation->start[fold];
 done:
     free(order);
     free(turn);
+    return status;
+}
+
+static tg_status make_folds(tg_validation *validation, size_t hands, tg_error *error) {
+    size_t texts = validation->learner->labeled;
+    tg_status status;
+    size_t *eldest = NULL;
+    size_t *fold = NULL;
+    TG_TRY(TG_NEW(eldest, texts, error));
+    TG_TRY(TG_NEW(fold, texts, error));
+    TG_TRY(tg_group_near_copies(&validation->learner->design, eldest, error));
+    TG_TRY(deal_groups(validation, hands, eldest, fold, error));
+    for (size_t i = 0; i < texts; i++)
+        if (fold[eldest[i]] < validation->fold_count) {
+            validation->masks[(1 + fold[eldest[i]]) * texts + i] = true;
+            validation->start[1 + fold[eldest[i]]]++;
+        }
+    for (size_t f = 0; f < validation->fold_count; f++)
+        validation->start[f + 1] += validation->start[f];
+done:
+    free(eldest);
+    free(fold);
     return status;
 }
 
@@ -67,7 +87,7 @@ tg_status tg_validation_init(tg_validation *validation, tg_learner *learner, tg_
         validation->start[1] = task->valid_count;
     } else if (share > 0) {
         size_t hands = (size_t)lround(fmin(1 / share, (double)texts));
-        TG_CHECK(deal_folds(validation, TG_MAX(hands, TG_CEIL_DIV(texts, LARGEST_FOLD)), error));
+        TG_CHECK(make_folds(validation, TG_MAX(hands, TG_CEIL_DIV(texts, LARGEST_FOLD)), error));
     }
     size_t most = validation->start[validation->fold_count];
     TG_CHECK(TG_NEW(held_out->index, most, error));

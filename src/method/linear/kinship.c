@@ -1,0 +1,73 @@
+#include "method/linear/kinship.h"
+
+#include "base/memory.h"
+
+/* Two texts are kin if they share FEWEST_SHARED rare terms, and these are at least one in
+ * TERMS_PER_SHARED of either's terms. A group stays small enough for the folds to be even. */
+enum { RARE_HOLDERS = 6, FEWEST_SHARED = 10, TERMS_PER_SHARED = 20, TEXTS_PER_GROUP_MEMBER = 100 };
+
+typedef struct {
+    const tg_design *design;
+    size_t *eldest;
+    size_t *sizes;    /* [texts]: of the group that a text heads, less 1 */
+    uint32_t *shared; /* [texts]: rare terms shared with `counted_for` */
+    size_t *counted_for;
+} grouping;
+
+static size_t find_eldest(size_t *eldest, size_t text) {
+    while (eldest[text] != text) {
+        eldest[text] = eldest[eldest[text]];
+        text = eldest[text];
+    }
+    return text;
+}
+
+static void unite(grouping *groups, size_t a, size_t b) {
+    a = find_eldest(groups->eldest, a);
+    b = find_eldest(groups->eldest, b);
+    size_t size = groups->sizes[a] + groups->sizes[b] + 1;
+    if (a == b || size > groups->design->terms.rows / TEXTS_PER_GROUP_MEMBER)
+        return;
+    groups->eldest[TG_MAX(a, b)] = TG_MIN(a, b);
+    groups->sizes[TG_MIN(a, b)] = size;
+}
+
+static void join_kin(grouping *groups, size_t text) {
+    const tg_csr *terms = &groups->design->terms;
+    const tg_csr *holders = &groups->design->terms_transposed;
+    size_t enough = (terms->start[text + 1] - terms->start[text]) / TERMS_PER_SHARED;
+    enough = TG_MAX(enough, (size_t)FEWEST_SHARED);
+    for (size_t e = terms->start[text]; e < terms->start[text + 1]; e++) {
+        const size_t *start = holders->start + terms->column[e];
+        if (start[1] - start[0] > RARE_HOLDERS)
+            continue;
+        for (size_t at = start[0]; at < start[1]; at++) {
+            size_t other = (size_t)holders->column[at];
+            groups->shared[other] =
+                groups->counted_for[other] == text ? groups->shared[other] + 1 : 1;
+            groups->counted_for[other] = text;
+            if (groups->shared[other] == enough)
+                unite(groups, text, other);
+        }
+    }
+}
+
+tg_status tg_group_near_copies(const tg_design *design, size_t *eldest, tg_error *error) {
+    size_t texts = design->terms.rows;
+    tg_status status;
+    grouping groups = {design, eldest};
+    TG_TRY(TG_NEW(groups.sizes, texts, error));
+    TG_TRY(TG_NEW(groups.shared, texts, error));
+    TG_TRY(TG_NEW(groups.counted_for, texts, error));
+    for (size_t text = 0; text < texts; text++)
+        eldest[text] = text;
+    for (size_t text = 0; text < texts; text++)
+        join_kin(&groups, text);
+    for (size_t text = 0; text < texts; text++)
+        eldest[text] = eldest[eldest[text]];
+done:
+    free(groups.sizes);
+    free(groups.shared);
+    free(groups.counted_for);
+    return status;
+}
