@@ -3,7 +3,8 @@
 python bench/graph.py DATA.tsv.gz [--threads N] [--build DIR]
 
 Both start from word ids and end with the normalised matrix. Words are runs of letters and digits
-that occur at least five times and are not English stop words. scipy.sparse uses one thread.
+that occur at least five times and are not English stop words. scipy.sparse uses one thread,
+and drops the zero entries of a word that is in every document.
 """
 
 import argparse

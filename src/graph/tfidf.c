@@ -79,7 +79,7 @@ tg_status tg_unit_tfidf(const tg_lists *documents, size_t words, const float *id
     for (size_t d = 0; d < out->rows; d++) {
         float squares = 0;
         for (size_t e = out->start[d]; e < out->start[d + 1]; e++) {
-            out->value[e] = tg_damped_count(out->value[e]) * idf[out->column[e]];
+            out->value[e] = tg_damped_count((uint32_t)out->value[e]) * idf[out->column[e]];
             squares += out->value[e] * out->value[e];
         }
         float scale = tg_unit_scale(squares);

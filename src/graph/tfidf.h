@@ -18,8 +18,11 @@ TG_MUST_USE tg_status tg_inverse_frequencies(const tg_csr *counts, float *idf, t
 TG_MUST_USE tg_status tg_unit_tfidf(const tg_lists *documents, size_t words, const float *idf,
                                     int threads, tg_csr *out, tg_error *error);
 
-static inline float tg_damped_count(float count) {
-    return count == 1 ? 1 : 1 + logf(count);
+/* 1 + log(count), for a count from 1. */
+static inline float tg_damped_count(uint32_t count) {
+    static const float small[] = {0,          1,          1.6931472F, 2.0986123F,
+                                  2.3862944F, 2.6094379F, 2.7917595F, 2.9459101F};
+    return count < sizeof small / sizeof *small ? small[count] : 1 + logf((float)count);
 }
 
 /* What scales a vector with this sum of squares to length 1; 0 for a zero vector. */

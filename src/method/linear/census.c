@@ -55,7 +55,7 @@ static tg_status count_terms(tally *kinds, const tg_bag *bag, tg_text text, tg_e
         if (term->kind != TG_PAIR)
             TG_CHECK(tally_add(&kinds[WORDS], tg_term_word(term, text, &reader), 1, error));
         else
-            TG_CHECK(tally_add(&kinds[PAIRS], hash_key(&term->hash), 1, error));
+            TG_CHECK(tally_add(&kinds[PAIRS], hash_key(&bag->hashes[term - bag->terms]), 1, error));
     return TG_OK;
 }
 

@@ -89,12 +89,12 @@ static void append(tg_csr *parts, size_t row, size_t column, float value) {
 static void append_grams(tg_design *design, const tg_census *census, size_t row, tg_text word) {
     uint64_t hashes[TG_MOST_GRAMS];
     size_t count = tg_word_grams(word, hashes);
-    for (size_t g = 0; g < count; g++) {
-        size_t found = tg_weight_table_find(&census->table, hashes[g]);
-        if (found >= census->gram_start)
-            append(&design->parts, row, design->first_gram + found - census->gram_start,
+    uint32_t found[TG_MOST_GRAMS];
+    tg_weight_table_find(&census->table, hashes, count, found);
+    for (size_t g = 0; g < count; g++)
+        if (found[g] >= census->gram_start)
+            append(&design->parts, row, design->first_gram + found[g] - census->gram_start,
                    tg_gram_value(count));
-    }
 }
 
 /* The word's row of PMI + I, scaled to length 1. */

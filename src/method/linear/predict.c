@@ -11,10 +11,9 @@ static void add_grams(const tg_weight_table *table, tg_text word, float value, f
     float values[TG_MOST_GRAMS];
     size_t count = tg_word_grams(word, hashes);
     value *= tg_gram_value(count);
-    for (size_t g = 0; g < count; g++) {
-        rows[g] = tg_weight_table_find(table, hashes[g]);
+    tg_weight_table_find(table, hashes, count, rows);
+    for (size_t g = 0; g < count; g++)
         values[g] = value;
-    }
     tg_weight_table_add_rows(table, rows, values, count, logits);
 }
 

@@ -7,8 +7,9 @@
 #include "method/linear/lanes.h"
 
 enum {
-    SLOTS_PER_ROW = 2,
-    MOST_PROBES = 256, /* far beyond any run in a half-full index */
+    ROWS_PER_BUCKET = TG_BUCKET_SLOTS / 2,
+    BUCKET_WORDS = sizeof(tg_bucket) / sizeof(uint32_t),
+    MOST_PROBES = 32, /* far beyond any run in a half-full index */
     PADDING_ROWS = TG_LANES / 4,
     TEXTS_PER_TASK = 16,
     IDF_UNITS = 16,
@@ -46,21 +47,25 @@ static uint8_t encode_step(float step) {
     return (uint8_t)TG_MIN(TG_MAX(code, 0), UINT8_MAX);
 }
 
-static size_t home_slot(const tg_weight_table *table, uint64_t hash) {
-    return (hash >> 32) * table->slot_count >> 32;
+static size_t home_bucket(const tg_weight_table *table, uint64_t hash) {
+    return (hash >> 32) * table->bucket_count >> 32;
 }
 
-static size_t next_slot(const tg_weight_table *table, size_t slot) {
-    return slot + 1 < table->slot_count ? slot + 1 : 0;
+static size_t next_bucket(const tg_weight_table *table, size_t at) {
+    return at + 1 < table->bucket_count ? at + 1 : 0;
+}
+
+static bool is_full(const tg_bucket *bucket) {
+    return bucket->rows[TG_BUCKET_SLOTS - 1] != 0;
 }
 
 tg_status tg_weight_table_new(size_t row_count, size_t classes, tg_weight_table *out,
                               tg_error *error) {
-    tg_weight_table table = {classes, row_count, SLOTS_PER_ROW * row_count};
-    table.slots = tg_allocate(table.slot_count, sizeof(tg_slot));
+    tg_weight_table table = {classes, row_count, TG_CEIL_DIV(row_count, ROWS_PER_BUCKET)};
+    table.buckets = tg_allocate(table.bucket_count, sizeof(tg_bucket));
     table.rows = tg_allocate(row_count + PADDING_ROWS, row_bytes(&table));
     table.bias = tg_allocate(classes, sizeof(float));
-    if (!table.slots || !table.rows || !table.bias) {
+    if (!table.buckets || !table.rows || !table.bias) {
         tg_weight_table_free(&table);
         return tg_out_of_memory(error);
     }
@@ -69,7 +74,7 @@ tg_status tg_weight_table_new(size_t row_count, size_t classes, tg_weight_table 
 }
 
 void tg_weight_table_free(tg_weight_table *table) {
-    free(table->slots);
+    free(table->buckets);
     free(table->rows);
     free(table->bias);
     *table = (tg_weight_table){0};
@@ -80,10 +85,15 @@ void tg_weight_table_set_idf(tg_weight_table *table, size_t row, float idf) {
 }
 
 void tg_weight_table_insert(tg_weight_table *table, uint64_t hash, size_t row, float idf) {
-    size_t slot = home_slot(table, hash);
-    while (table->slots[slot].row)
-        slot = next_slot(table, slot);
-    table->slots[slot] = (tg_slot){(uint32_t)hash, (uint32_t)row};
+    size_t at = home_bucket(table, hash);
+    while (is_full(&table->buckets[at]))
+        at = next_bucket(table, at);
+    tg_bucket *bucket = &table->buckets[at];
+    int slot = 0;
+    while (bucket->rows[slot])
+        slot++;
+    bucket->tags[slot] = (uint32_t)hash;
+    bucket->rows[slot] = (uint32_t)row;
     tg_weight_table_set_idf(table, row, idf);
 }
 
@@ -100,8 +110,8 @@ void tg_weight_table_set_weights(tg_weight_table *table, size_t row, const float
 
 tg_status tg_weight_table_store(const tg_weight_table *table, tg_archive *archive,
                                 tg_error *error) {
-    TG_CHECK(
-        tg_archive_put(archive, "linear.slots", TG_U32, table->slot_count, 2, table->slots, error));
+    TG_CHECK(tg_archive_put(archive, "linear.buckets", TG_U32, table->bucket_count, BUCKET_WORDS,
+                            table->buckets, error));
     TG_CHECK(tg_archive_put(archive, "linear.rows", TG_U8, table->row_count + PADDING_ROWS,
                             row_bytes(table), table->rows, error));
     TG_CHECK(tg_archive_put(archive, "linear.bias", TG_F32, 1, table->classes, table->bias, error));
@@ -120,22 +130,23 @@ static bool are_moderate(const tg_array *array) {
 tg_status tg_weight_table_open(const tg_archive *archive, size_t classes, tg_weight_table *out,
                                tg_error *error) {
     tg_weight_table table = {classes};
-    const tg_array *slots, *rows, *bias, *reading;
-    TG_CHECK(tg_archive_require(archive, "linear.slots", TG_U32, TG_ANY_SIZE, 2, &slots, error));
+    const tg_array *buckets, *rows, *bias, *reading;
+    TG_CHECK(tg_archive_require(archive, "linear.buckets", TG_U32, TG_ANY_SIZE, BUCKET_WORDS,
+                                &buckets, error));
     TG_CHECK(tg_archive_require(archive, "linear.rows", TG_U8, TG_ANY_SIZE, row_bytes(&table),
                                 &rows, error));
     TG_CHECK(tg_archive_require(archive, "linear.bias", TG_F32, 1, classes, &bias, error));
     TG_CHECK(
         tg_archive_require(archive, "linear.reading", TG_F32, 1, READING_FIELDS, &reading, error));
-    table.slot_count = slots->count / 2;
+    table.bucket_count = buckets->count / BUCKET_WORDS;
     size_t stored_rows = rows->count / row_bytes(&table);
-    if (!table.slot_count || table.slot_count > UINT32_MAX || stored_rows <= PADDING_ROWS ||
+    if (!table.bucket_count || table.bucket_count > UINT32_MAX || stored_rows <= PADDING_ROWS ||
         !are_moderate(bias) || !are_moderate(reading))
         return tg_fail(error, TG_ERROR_FORMAT,
                        "%s: the table of weights is damaged; train the model again",
                        tg_archive_source(archive));
     table.row_count = stored_rows - PADDING_ROWS;
-    table.slots = (tg_slot *)slots->data;
+    table.buckets = (tg_bucket *)buckets->data;
     table.rows = (uint8_t *)rows->data;
     table.bias = (float *)bias->data;
     memcpy(&table.reading, reading->data, sizeof table.reading);
@@ -143,45 +154,64 @@ tg_status tg_weight_table_open(const tg_archive *archive, size_t classes, tg_wei
     return TG_OK;
 }
 
+/* Compares a whole bucket at once, since whether a term is known cannot be predicted. */
 static inline uint32_t find_row(const tg_weight_table *table, uint64_t hash) {
-    size_t slot = home_slot(table, hash);
-    for (int probe = 0; probe < MOST_PROBES; probe++, slot = next_slot(table, slot)) {
-        tg_slot held = table->slots[slot];
-        if (held.tag == (uint32_t)hash || !held.row)
-            return held.row < table->row_count ? held.row : 0;
+    size_t at = home_bucket(table, hash);
+    for (int probe = 0; probe < MOST_PROBES; probe++, at = next_bucket(table, at)) {
+        const tg_bucket *bucket = &table->buckets[at];
+        uint32_t row = 0;
+        for (int slot = 0; slot < TG_BUCKET_SLOTS; slot++)
+            row |= bucket->rows[slot] & -(uint32_t)(bucket->tags[slot] == (uint32_t)hash);
+        if (!is_full(bucket) || row)
+            return row < table->row_count ? row : 0;
     }
     return 0;
 }
 
-uint32_t tg_weight_table_find(const tg_weight_table *table, uint64_t hash) {
-    return find_row(table, hash);
+/* Each pass fetches what the next one reads, to keep many cache misses in flight. */
+void tg_weight_table_find(const tg_weight_table *table, const uint64_t *hashes, size_t count,
+                          uint32_t *rows) {
+    size_t last_read = TG_ROUND_UP(table->classes, TG_LANES) - 1;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&table->buckets[home_bucket(table, hashes[i])]);
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = find_row(table, hashes[i]);
+        const tg_row *row = row_at(table, rows[i]);
+        __builtin_prefetch(row);
+        __builtin_prefetch(row->weights + last_read);
+    }
 }
 
-/* Separate passes, each fetching what the next one reads, keep many cache misses in flight. */
+/* value = (1 + log count) x idf x the lead, before the words and the pairs are each scaled. The
+ * loops select by arithmetic, as branches here would be mispredicted. */
+static void value_terms(const tg_weight_table *table, tg_text_vector *vector) {
+    const tg_term *terms = vector->bag.terms;
+    float word_squares = 0;
+    float pair_squares = 0;
+    for (size_t t = 0; t < vector->bag.count; t++) {
+        float lead = 1 + table->reading.lead * lead_words / (lead_words + (float)terms[t].position);
+        float value = tg_damped_count(terms[t].count) * lead * row_at(table, vector->rows[t])->idf;
+        float is_pair = ((const float[]){[TG_PAIR] = 1})[terms[t].kind];
+        word_squares += value * value * (1 - is_pair);
+        pair_squares += value * value * is_pair;
+        vector->values[t] = value;
+    }
+    float word_scale = tg_unit_scale(word_squares);
+    const float scales[] = {[TG_WORD] = word_scale,
+                            [TG_PUNCTUATION] = word_scale,
+                            [TG_PAIR] = tg_unit_scale(pair_squares)};
+    for (size_t t = 0; t < vector->bag.count; t++)
+        vector->values[t] *= scales[terms[t].kind];
+}
+
 static tg_status read_text(const tg_weight_table *table, tg_text text, tg_text_vector *vector,
                            tg_error *error) {
     TG_CHECK(tg_bag_fill(&vector->bag, text, table->reading.pairs != 0, error));
-    const tg_term *terms = vector->bag.terms;
     size_t count = vector->bag.count;
     TG_CHECK(TG_RESERVE(vector->rows, vector->row_capacity, count, error));
     TG_CHECK(TG_RESERVE(vector->values, vector->value_capacity, count, error));
-    for (size_t t = 0; t < count; t++)
-        __builtin_prefetch(&table->slots[home_slot(table, terms[t].hash)]);
-    for (size_t t = 0; t < count; t++) {
-        vector->rows[t] = find_row(table, terms[t].hash);
-        __builtin_prefetch(row_at(table, vector->rows[t]));
-    }
-    float squares[2] = {0}; /* of the words and of the pairs */
-    for (size_t t = 0; t < count; t++) {
-        float lead = 1 + table->reading.lead * lead_words / (lead_words + (float)terms[t].position);
-        float value =
-            tg_damped_count((float)terms[t].count) * lead * row_at(table, vector->rows[t])->idf;
-        squares[terms[t].kind == TG_PAIR] += value * value;
-        vector->values[t] = value;
-    }
-    float scales[2] = {tg_unit_scale(squares[0]), tg_unit_scale(squares[1])};
-    for (size_t t = 0; t < count; t++)
-        vector->values[t] *= scales[terms[t].kind == TG_PAIR];
+    tg_weight_table_find(table, vector->bag.hashes, count, vector->rows);
+    value_terms(table, vector);
     return TG_OK;
 }
 

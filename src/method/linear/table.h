@@ -5,11 +5,14 @@
 #include "method/linear/terms.h"
 #include "store/archive.h"
 
-/* A slot with row 0 is empty. Row 0 holds no feature: it stands for every unknown one. */
+enum { TG_BUCKET_SLOTS = 8 };
+
+/* One cache line of the index, filled from the front; a full one spills into the next. An empty
+ * slot has row 0, which holds no feature: it stands for every unknown one. */
 typedef struct {
-    uint32_t tag; /* the hash's low half; its high half chooses the slot */
-    uint32_t row;
-} tg_slot;
+    uint32_t tags[TG_BUCKET_SLOTS]; /* a hash's low half; its high half chooses the bucket */
+    uint32_t rows[TG_BUCKET_SLOTS];
+} tg_bucket;
 
 typedef struct {
     uint8_t idf;  /* in sixteenths */
@@ -24,8 +27,8 @@ typedef struct {
 } tg_reading;
 
 typedef struct {
-    size_t classes, row_count, slot_count;
-    tg_slot *slots;
+    size_t classes, row_count, bucket_count;
+    tg_bucket *buckets;
     uint8_t *rows; /* [row_count] of tg_row, then padding for a whole vector to be read */
     float *bias;   /* [classes] */
     tg_reading reading;
@@ -46,8 +49,9 @@ TG_MUST_USE tg_status tg_weight_table_store(const tg_weight_table *table, tg_arc
 TG_MUST_USE tg_status tg_weight_table_open(const tg_archive *archive, size_t classes,
                                            tg_weight_table *out, tg_error *error);
 
-/* The row of a feature, or 0. */
-uint32_t tg_weight_table_find(const tg_weight_table *table, uint64_t hash);
+/* The row of each feature, or 0. */
+void tg_weight_table_find(const tg_weight_table *table, const uint64_t *hashes, size_t count,
+                          uint32_t *rows);
 
 /* A text as the table sees it. */
 typedef struct {

@@ -25,34 +25,41 @@ uint64_t tg_word_hash(tg_text word) {
 static inline uint32_t *find_slot(const tg_bag *bag, uint64_t hash) {
     size_t mask = bag->slot_count - 1;
     size_t slot = hash & mask;
-    while (bag->slots[slot] && bag->terms[bag->slots[slot] - 1].hash != hash)
-        slot = (slot + 1) & mask;
-    return &bag->slots[slot];
+    for (;; slot = (slot + 1) & mask) {
+        uint32_t held = bag->slots[slot];
+        bool empty = held == 0;
+        if (empty | (bag->hashes[held - !empty] == hash))
+            return &bag->slots[slot];
+    }
 }
 
 /* Makes room for slot_count / 2 terms. */
 static tg_status resize(tg_bag *bag, size_t slot_count, tg_error *error) {
-    TG_CHECK(TG_RESERVE(bag->terms, bag->capacity, slot_count / 2, error));
+    TG_CHECK(TG_RESERVE(bag->terms, bag->term_capacity, slot_count / 2, error));
+    TG_CHECK(TG_RESERVE(bag->hashes, bag->hash_capacity, slot_count / 2, error));
     TG_CHECK(TG_RESERVE(bag->slots, bag->slot_capacity, slot_count, error));
     bag->slot_count = slot_count;
     memset(bag->slots, 0, slot_count * sizeof *bag->slots);
     for (size_t t = 0; t < bag->count; t++)
-        *find_slot(bag, bag->terms[t].hash) = (uint32_t)t + 1;
+        *find_slot(bag, bag->hashes[t]) = (uint32_t)t + 1;
     return TG_OK;
 }
 
-static inline void add_term(tg_bag *bag, tg_term term) {
-    uint32_t *slot = find_slot(bag, term.hash);
-    if (*slot) {
-        bag->terms[*slot - 1].count++;
-    } else {
-        bag->terms[bag->count++] = term;
-        *slot = (uint32_t)bag->count;
-    }
+/* The term is always written at the end, and kept there if it is new: a branch on that would be
+ * mispredicted too often. */
+static inline void add_term(tg_bag *bag, uint64_t hash, tg_term term) {
+    size_t count = bag->count;
+    bag->terms[count] = term;
+    bag->hashes[count] = hash;
+    uint32_t *slot = find_slot(bag, hash);
+    uint32_t is_new = !*slot;
+    *slot += is_new * ((uint32_t)count + 1);
+    bag->terms[*slot - 1].count++;
+    bag->count = count + is_new;
 }
 
 static inline void add_pair(tg_bag *bag, uint64_t first, uint64_t second, uint32_t position) {
-    add_term(bag, (tg_term){extend_hash(first, second), 1, position, 0, TG_PAIR});
+    add_term(bag, extend_hash(first, second), (tg_term){0, position, 0, TG_PAIR});
 }
 
 tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_error *error) {
@@ -73,7 +80,7 @@ tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_error *error) {
             TG_CHECK(resize(bag, 2 * bag->slot_count, error));
         uint64_t hash = tg_word_hash(word);
         tg_term_kind kind = tg_is_punctuation(word) ? TG_PUNCTUATION : TG_WORD;
-        add_term(bag, (tg_term){hash, 1, position, offset, kind});
+        add_term(bag, hash, (tg_term){0, position, offset, kind});
         if (pairs)
             add_pair(bag, previous, hash, position);
         previous = hash;
@@ -86,6 +93,7 @@ tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_error *error) {
 
 void tg_bag_free(tg_bag *bag) {
     free(bag->terms);
+    free(bag->hashes);
     free(bag->slots);
     *bag = (tg_bag){0};
 }

@@ -8,7 +8,6 @@
 typedef enum { TG_WORD, TG_PUNCTUATION, TG_PAIR } tg_term_kind;
 
 typedef struct {
-    uint64_t hash;
     uint32_t count;
     uint32_t position; /* of its first occurrence, in words */
     uint32_t offset;   /* the byte from which a word can be read again */
@@ -17,10 +16,12 @@ typedef struct {
 
 /* Starts zeroed, and is reused from text to text. */
 typedef struct {
+    size_t count;
     tg_term *terms;
-    size_t count, capacity;
+    uint64_t *hashes;
     uint32_t *slots; /* index + 1 of each term, or 0 */
-    size_t slot_count, slot_capacity;
+    size_t slot_count;
+    size_t term_capacity, hash_capacity, slot_capacity;
 } tg_bag;
 
 /* The first and last words are also paired with the text's ends. */
