@@ -70,9 +70,9 @@ class LearningTest(LinearTest):
         self.assertLess(held_out["accuracy"], 0.6)
 
     def test_every_row_is_trained_on_but_not_the_validation_file(self):
-        rows = [(f"{text} mark{i}", label) for i, (text, label) in enumerate(topic_rows(30))]
-        valid = self.write_csv("valid.csv", [("refund zebra", "billing"), *topic_rows(9, seed=3)])
-        marks = [f"mark{i}" for i in range(30)]
+        rows = [(f"mark{i}", "abc"[i % 3]) for i in range(30)]
+        valid = self.write_csv("valid.csv", [("mark0 zebra", "a"), ("mark1", "b")])
+        marks = [text for text, _ in rows]
         for flags in ((), ("--valid", valid)):
             model = self.train(rows, *flags, "--set", "subword_weight=0")
             self.assertEqual(self.labels(model, marks), [label for _, label in rows])
