@@ -8,8 +8,8 @@ add_library(textgraft_dependencies INTERFACE)
 target_link_libraries(textgraft_dependencies INTERFACE PkgConfig::PACKAGES OpenMP::OpenMP_C m)
 
 # These ship no pkg-config file.
-foreach(name dnnl csv)
-  find_path(${name}_INCLUDE ${name}.h REQUIRED)
+foreach(name dnnl csv stemmer)
+  find_path(${name}_INCLUDE NAMES ${name}.h lib${name}.h REQUIRED)
   find_library(${name}_LIBRARY ${name} REQUIRED)
   target_include_directories(textgraft_dependencies SYSTEM INTERFACE ${${name}_INCLUDE})
   target_link_libraries(textgraft_dependencies INTERFACE ${${name}_LIBRARY})

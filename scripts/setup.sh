@@ -29,6 +29,7 @@ need_build() {
     need libjansson-dev pkg-config --exists jansson
     need libpcre2-dev pkg-config --exists libpcre2-8
     need libssl-dev pkg-config --exists libcrypto
+    need libstemmer-dev has_header libstemmer.h
     need libutf8proc-dev pkg-config --exists libutf8proc
     need libxxhash-dev pkg-config --exists libxxhash
     need libzip-dev pkg-config --exists libzip

@@ -55,6 +55,7 @@ typedef struct {
 /* Each list ends with a NULL name. */
 extern const tg_method tg_linear_methods[];
 extern const tg_method tg_neural_methods[];
+extern const tg_method tg_gtpm_methods[];
 
 /* NULL if there is no method of this name. */
 const tg_method *tg_find_method(const char *name);
