@@ -33,7 +33,7 @@ def read_documents(path: Path) -> list[list[int]]:
         texts = [re.findall(r"[^\W_]+", line.split("\t", 1)[1].lower()) for line in lines]
     counts = Counter(word for text in texts for word in text)
     kept = {word for word, count in counts.items() if count >= MIN_COUNT} - ENGLISH_STOP_WORDS
-    return number_words([[word for word in text if word in kept] for text in texts])
+    return list(number_words([[word for word in text if word in kept] for text in texts]))
 
 
 def count_matrix(ids: np.ndarray, sizes: np.ndarray, words: int) -> sparse.csr_array:

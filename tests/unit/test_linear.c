@@ -80,7 +80,8 @@ static void divergence_follows_the_definition(void **state) {
                 all_mass++;
             }
         for (int c = 0; c < CLASSES; c++) {
-            double prior = mass[c] / all_mass, given = (counts[c] + 2 * prior) / (count + 2);
+            double prior = mass[c] / all_mass, added = sqrt(CLASSES / 2.0);
+            double given = (counts[c] + added * prior) / (count + added);
             expected += given * log(given / prior);
         }
         assert_near(p->sample.divergence[word], expected, 1e-5);

@@ -132,7 +132,8 @@ static tg_status build_parts(tg_design *design, const tg_census *census, const w
         append(parts, row, row, 1);
         if (grams)
             append_grams(design, census, row, word);
-        append_neighbors(design, graph, row, word);
+        if (graph->pmi.start)
+            append_neighbors(design, graph, row, word);
     }
     return TG_OK;
 }

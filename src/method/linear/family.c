@@ -78,7 +78,7 @@ static const tg_family linear = {fit, open_table, score, free};
     "valid_share=0.2 cost=0.5 bigram_weight=0 subword_weight=0 lead_weight=0 class_weighting=0 "
 
 const tg_method tg_linear_methods[] = {
-    {"fast", &linear, "valid_share=0.2 min_count=5 window=10 neighbors=32"},
+    {"fast", &linear, "valid_share=0.2 min_count=5 window=10 neighbors=100"},
     {"tfidf", &linear, WORDS_ONLY "graph_weight=0"},
     {"sgc", &linear, WORDS_ONLY "graph_weight=1 neighbors=256"},
     {NULL},

@@ -5,7 +5,9 @@
 #include "base/memory.h"
 
 /* p(class | feature) is smoothed with this many texts that follow the prior. */
-static const float prior_texts = 2;
+static float prior_texts(const tg_sample *sample) {
+    return sqrtf((float)sample->classes / 2);
+}
 
 void tg_sample_mark(const tg_sample *sample, size_t texts, size_t first, const tg_lanes *member,
                     const tg_lanes *other, tg_lanes *out) {
@@ -50,13 +52,14 @@ static void add_classes(tg_sample *sample, tg_svm *svm, size_t first, const doub
         ones.lane[l] = 1;
     tg_sample_mark(sample, design->terms.rows, first, &ones, &(tg_lanes){0}, svm->target);
     tg_design_count(design, svm->target, svm->weights, svm->threads);
+    float added = prior_texts(sample);
     size_t width = TG_MIN(sample->classes - first, (size_t)TG_LANES);
 #pragma omp parallel for num_threads(svm->threads) schedule(static, 1024)
     for (size_t f = 0; f < design->features; f++) {
         const float *counts = tg_feature_lanes(design, svm->weights, f)->lane;
         for (size_t l = 0; l < width; l++)
             if (counts[l] > 0) {
-                float smoothing = prior_texts * (float)prior[first + l];
+                float smoothing = added * (float)prior[first + l];
                 sample->divergence[f] += (counts[l] + smoothing) * logf(1 + counts[l] / smoothing);
                 totals[f] += counts[l];
             }
@@ -77,9 +80,9 @@ tg_status tg_sample_new(const tg_lists *labels, size_t classes, const bool *held
     count_classes(&sample, &svm->design->terms, prior);
     for (size_t first = 0; first < classes; first += TG_LANES)
         add_classes(&sample, svm, first, prior, totals);
+    float added = prior_texts(&sample);
     for (size_t f = 0; f < features; f++) {
-        float divergence =
-            sample.divergence[f] / (totals[f] + prior_texts) - logf(1 + totals[f] / prior_texts);
+        float divergence = sample.divergence[f] / (totals[f] + added) - logf(1 + totals[f] / added);
         sample.divergence[f] = TG_MAX(divergence, 0);
     }
     *out = sample;

@@ -18,7 +18,9 @@ enum {
     SCORE_BINS = 400
 };
 
-static const double least_gain = 0.0007;
+/* A change must gain this / sqrt(held-out texts): about the standard error of the difference
+ * between two similar models. */
+static const double least_gain = 0.13;
 static const double softness = 0.04; /* of the mean margin */
 static const float bins_per_logit = 20;
 
@@ -103,7 +105,7 @@ static tg_status try_recipe(search *state, tg_recipe recipe, bool *better, tg_er
     TG_CHECK(tg_validate(state->validation, recipe, state->folds, error));
     state->trial_seconds = omp_get_wtime() - begun;
     double score = (task->multi_label ? best_micro_f1 : soft_accuracy)(task, held_out);
-    *better = score > state->best_score + least_gain;
+    *better = score > state->best_score + least_gain / sqrt((double)held_out->count);
     if (*better) {
         state->best = recipe;
         state->best_score = score;
