@@ -6,8 +6,18 @@
 #include "method/stored_settings.h"
 #include "method/stored_vocabulary.h"
 
+enum { PAPER_MIN_COUNT = 5, TEXTS_PER_MIN_COUNT = 250 };
+
 static const char *const setting_names[] = {"language", "punctuation"};
 static const tg_setting_list settings = {"lexicon", setting_names, TG_COUNT(setting_names)};
+
+/* Unless min_count is set it is the paper's 5, or less for a corpus that would lose most words. */
+static tg_word_limits word_limits(const tg_options *options, size_t texts) {
+    tg_word_limits limits = tg_graph_word_limits(options);
+    if (!limits.min_count)
+        limits.min_count = TG_MIN(1 + texts / TEXTS_PER_MIN_COUNT, (size_t)PAPER_MIN_COUNT);
+    return limits;
+}
 
 tg_status tg_gtpm_corpus_read(const tg_task *task, size_t labeled, tg_archive *archive,
                               tg_gtpm_corpus *out, tg_error *error) {
@@ -23,8 +33,8 @@ tg_status tg_gtpm_corpus_read(const tg_task *task, size_t labeled, tg_archive *a
 
     tg_status status;
     TG_TRY(TG_NEW(out->known, count, error));
-    TG_TRY(tg_lexicon_learn(lexicon, texts, count, tg_graph_word_limits(options),
-                            options->stop_words, task->threads, error));
+    TG_TRY(tg_lexicon_learn(lexicon, texts, count, word_limits(options, count), options->stop_words,
+                            task->threads, error));
     TG_TRY(tg_read_stems(lexicon, texts, count, task->threads, &out->texts, out->known, error));
     TG_TRY(tg_settings_store(&settings, options, archive, error));
     TG_TRY(tg_vocabulary_store(&lexicon->stop_words, archive, "stop_words", error));
