@@ -43,6 +43,7 @@ COLUMNS = {
     "score": "Accuracy or micro F1",
     "calibration": "Calibration error",
     "precision": f"Precision at target {TARGET_PRECISION}",
+    "answered": "Share answered",
     "auroc": "Out-of-scope AUROC",
     "size": "Model, MB",
     "train": "Train, s",
@@ -122,6 +123,7 @@ def measure_textgraft(trial: Trial, program: Path, method: str) -> Figures:
         "score": report["micro_f1"],
         "calibration": report["calibration_error"],
         "precision": report["answered_precision"],
+        "answered": report["answered_share"],
         "train": train,
         "predict": run(program, "predict", trial.model, timed, "--threads", 1)[1],
     }

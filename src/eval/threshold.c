@@ -12,8 +12,8 @@ enum { STEPS = 100 };
 static const double MARGIN = 1.28;
 
 /* Later texts are harder than held-out ones, which share their authors and topics with training. So
- * a label of probability p counts 1 + DRIFT * (1 - p) times: a toss-up, nine times. */
-static const double DRIFT = 16;
+ * a label of probability p counts 1 + DRIFT * (1 - p) times: a toss-up, three times. */
+static const double DRIFT = 4;
 
 static tg_prediction decide(const tg_scored *scored, size_t text, tg_thresholds thresholds) {
     const float *row = scored->scores + text * scored->classes;

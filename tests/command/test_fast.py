@@ -35,6 +35,12 @@ class LearningTest(LinearTest):
         texts = ["今天的比赛", "价格下跌", "😀😀", "wow😡"]
         self.assertEqual(self.labels(self.train(rows), texts), ["体育", "财经", "joy", "rage"])
 
+    def test_a_new_number_counts_by_its_length_beside_its_neighbours(self):
+        rows = [(f"order {n}", "long") for n in range(52000, 52020)]
+        rows += [(f"order {n}", "short") for n in range(10, 30)]
+        model = self.train(rows, "--set", "subword_weight=0")
+        self.assertEqual(self.labels(model, ["order 98765", "order 98"]), ["long", "short"])
+
     def test_gibberish_abstains_though_its_letters_are_familiar(self):
         answers = self.predict(self.train(), ["refundz invoicex, chargedq.", "", "?!", "refund"])
         self.assertEqual([answer["abstain"] for answer in answers], [True, True, True, False])

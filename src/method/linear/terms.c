@@ -12,6 +12,7 @@ enum { SHORTEST_GRAM = 3, LONGEST_GRAM = SHORTEST_GRAM + TG_GRAM_SIZES - 1 };
 enum { FEWEST_SLOTS = 64, MOST_FIRST_SLOTS = 1 << 14, LONGEST_TEXT = 1 << 30 };
 enum { TERMS_PER_WORD = 3 };           /* at most: itself and a pair on each side */
 enum { TEXT_EDGE = 1, WORD_EDGE = 2 }; /* stand in for a word's hash and for a character */
+enum { NUMBER = 2 }; /* plus its length, stands in for a number's hash in a pair */
 
 /* The hash of a sequence, from that of its beginning and its next item. */
 static uint64_t extend_hash(uint64_t beginning, uint64_t item) {
@@ -62,6 +63,13 @@ static inline void add_pair(tg_bag *bag, uint64_t first, uint64_t second, uint32
     add_term(bag, extend_hash(first, second), (tg_term){0, position, 0, TG_PAIR});
 }
 
+static inline bool is_number(tg_text word) {
+    size_t digits = 0;
+    while (digits < word.size && word.data[digits] >= '0' && word.data[digits] <= '9')
+        digits++;
+    return digits == word.size;
+}
+
 tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_error *error) {
     if (text.size > LONGEST_TEXT)
         return tg_fail(error, TG_ERROR_UNSUPPORTED, "a text is longer than 1 GB; split it");
@@ -81,6 +89,7 @@ tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_error *error) {
         uint64_t hash = tg_word_hash(word);
         tg_term_kind kind = tg_is_punctuation(word) ? TG_PUNCTUATION : TG_WORD;
         add_term(bag, hash, (tg_term){0, position, offset, kind});
+        hash = is_number(word) ? NUMBER + word.size : hash;
         if (pairs)
             add_pair(bag, previous, hash, position);
         previous = hash;

@@ -24,7 +24,8 @@ typedef struct {
     size_t term_capacity, hash_capacity, slot_capacity;
 } tg_bag;
 
-/* The first and last words are also paired with the text's ends. */
+/* The first and last words are also paired with the text's ends. In a pair, all numbers of one
+ * length are the same word. */
 TG_MUST_USE tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_error *error);
 void tg_bag_free(tg_bag *bag);
 
