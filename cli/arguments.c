@@ -17,6 +17,8 @@ typedef enum {
     UNLABELED,
     TOP_K,
     FORMAT,
+    WORDS,
+    PLOT,
     JSON
 } flag_kind;
 
@@ -37,18 +39,21 @@ static const flag flags[] = {
     {"epochs", "N", SETTING, TRAIN},
     {"time", "DURATION", SETTING, TRAIN},
     {"target-precision", "P", SETTING, TRAIN},
-    {"seed", "N", SETTING, TRAIN},
-    {"output", "FILE", OUTPUT, PREDICT, "Write to this file, not to standard output"},
+    {"seed", "N", SETTING, TRAIN | EMBED},
+    {"output", "FILE", OUTPUT, PREDICT | EMBED, "Write to this file, not to standard output"},
     {"top-k", "K", TOP_K, PREDICT, "Also list the K likeliest labels"},
-    {"id", "COL", SETTING, PREDICT},
+    {"id", "COL", SETTING, PREDICT | EMBED},
     {"format", "FORMAT", FORMAT, PREDICT, "tsv, csv or jsonl; by default -o's extension, or tsv"},
+    {"format", "FORMAT", FORMAT, EMBED, "npy, tsv or word2vec; by default -o's extension, or tsv"},
+    {"words", NULL, WORDS, EMBED, "Give the vectors of words, not of texts"},
+    {"plot", "FILE.svg", PLOT, EMBED, "Draw a t-SNE map of the texts, coloured by label"},
     {"json", NULL, JSON, EVAL | INSPECT, "Print one JSON object"},
     {"text", "COL", TEXT_COLUMN, EVERY_COMMAND,
      "Text column: a name, or a number from 1; repeat it to join several"},
     {"label", "COL", SETTING, EVERY_COMMAND, "Label column: a name, or a number from 1"},
     {"multi-label", NULL, SETTING, EVERY_COMMAND},
     {"encoding", "NAME", SETTING, EVERY_COMMAND},
-    {"threads", "N", SETTING, TRAIN | PREDICT | EVAL},
+    {"threads", "N", SETTING, EVERY_COMMAND},
     {"set", "KEY=VALUE", SET, EVERY_COMMAND, "Change one of the settings below; repeatable"},
     {"quiet", NULL, QUIET, EVERY_COMMAND, "Print no notes and no progress"},
     {"help", NULL, HELP, EVERY_COMMAND, "Print this help"},
@@ -140,6 +145,12 @@ static tg_status apply(parser *state, const flag *given, const char *value, tg_e
     case FORMAT:
         call->format = value;
         break;
+    case PLOT:
+        call->plot = value;
+        break;
+    case WORDS:
+        call->words = true;
+        break;
     case JSON:
         call->json = true;
         break;
@@ -175,7 +186,8 @@ tg_status parse_arguments(const command *chosen, int count, char **words, invoca
     for (int code, at = 1; (code = getopt_long(count, words, "-:ho:q", accepted, NULL)) != -1;
          at = optind) {
         const flag *given = find_flag(chosen, code);
-        if (code == ':' || (given && given->kind == OUTPUT && !*optarg))
+        bool names_output = given && (given->kind == OUTPUT || given->kind == PLOT);
+        if (code == ':' || (names_output && !*optarg))
             return fail(error, TG_ERROR_ARGUMENT, "%s needs a value", words[at]);
         if (!given)
             return fail(error, TG_ERROR_ARGUMENT, "unknown option '%s'; see 'textgraft %s --help'",
@@ -231,12 +243,16 @@ static void print_flag(const flag *entry) {
         print_entry(term, entry->help ? entry->help : setting->help, setting);
 }
 
-/* Every command reads files; the other groups matter only to training. */
+static bool lists_group(const command *chosen, const char *group) {
+    return chosen->setting_groups ? strstr(chosen->setting_groups, group) != NULL
+                                  : strcmp(group, "map") != 0;
+}
+
 static void print_settings(const command *chosen) {
     const char *group = "";
     const tg_option_info *info;
     for (size_t i = 0; (info = tg_option_at(i)); i++) {
-        if (chosen->bit != TRAIN && strcmp(info->group, "reading") != 0)
+        if (!lists_group(chosen, info->group))
             continue;
         if (strcmp(info->group, group) != 0)
             printf("\nSettings and their defaults: %s\n", info->group);

@@ -33,6 +33,8 @@ static inline void put_char(buffer *out, char byte) {
     put_bytes(out, &byte, 1);
 }
 
+void put_format(buffer *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 static inline tg_text text_of(const char *string) {
     return (tg_text){string, strlen(string)};
 }

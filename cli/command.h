@@ -15,15 +15,15 @@
             return checked_; \
     } while (0)
 
-enum { TRAIN = 1, PREDICT = 2, EVAL = 4, INSPECT = 8, EVERY_COMMAND = 15 };
+enum { TRAIN = 1, PREDICT = 2, EVAL = 4, INSPECT = 8, EMBED = 16, EVERY_COMMAND = 31 };
 enum { MOST_OPERANDS = 2 };
 
 typedef struct {
     const char *operands[MOST_OPERANDS]; /* NULL where left out */
-    const char *output, *valid, *unlabeled, *format;
+    const char *output, *valid, *unlabeled, *format, *plot;
     size_t top_k;
     int threads; /* 0: every CPU */
-    bool json, quiet, help, with_ids;
+    bool json, words, quiet, help, with_ids;
     tg_options *options;
     const tg_monitor *monitor;
 } invocation;
@@ -32,11 +32,12 @@ typedef struct {
     const char *name;
     unsigned bit;
     const char *synopsis, *summary, *details;
+    const char *setting_groups; /* those that --help lists; NULL for all but "map" */
     size_t fewest_operands, most_operands;
     tg_status (*run)(const invocation *call, tg_error *error);
 } command;
 
-extern const command train_command, predict_command, eval_command, inspect_command;
+extern const command train_command, predict_command, eval_command, inspect_command, embed_command;
 
 /* Fills `error` and returns `status`. TG_ERROR_ARGUMENT means wrong usage. */
 tg_status fail(tg_error *error, tg_status status, const char *format, ...)

@@ -110,3 +110,31 @@ void put_json_string(buffer *out, tg_text text) {
     }
     put_char(out, '"');
 }
+
+/* XML forbids U+FFFE and U+FFFF. */
+static bool is_noncharacter_at(tg_text text, size_t at) {
+    return text.size - at >= 3 && memcmp(text.data + at, "\xef\xbf", 2) == 0 &&
+           (unsigned char)text.data[at + 2] >= 0xbe;
+}
+
+void put_markup(buffer *out, tg_text text) {
+    for (size_t i = 0; i < text.size; i++) {
+        int code = control_at(text, &i);
+        if (code >= 0) {
+            put_control(out, code, "\\x");
+        } else if (is_noncharacter_at(text, i)) {
+            put_string(out, "\uFFFD");
+            i += 2;
+        } else if (is_one_of(text.data[i], "&<>\"'")) {
+            put_format(out, "&#%d;", text.data[i]);
+        } else {
+            put_char(out, text.data[i]);
+        }
+    }
+}
+
+void put_token(buffer *out, tg_text text) {
+    for (size_t i = 0; i < text.size; i++)
+        put_char(out, control_at(text, &i) >= 0 || text.data[i] == ' ' ? '_' : text.data[i]);
+    put_bytes(out, "_", text.size == 0);
+}

@@ -70,6 +70,7 @@ const command eval_command = {
     .details = "Use texts that it was not trained on. A label unseen in training counts as an "
                "error.\n\n"
                "  textgraft eval tickets.tg last-week.csv",
+    .setting_groups = "reading",
     .fewest_operands = 2,
     .most_operands = 2,
     .run = run_eval,

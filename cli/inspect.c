@@ -160,6 +160,7 @@ const command inspect_command = {
     .details = "For data: the columns chosen, class counts, lengths and duplicates.\n"
                "For a model: its method, labels, settings and held-out scores.\n\n"
                "  textgraft inspect tickets.csv",
+    .setting_groups = "reading",
     .fewest_operands = 1,
     .most_operands = 1,
     .run = run_inspect,

@@ -8,11 +8,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The file being written, or "". Static, so that a signal handler can remove it. */
-static char partial_path[PATH_MAX + 16];
+enum { PARTIAL_PATH_BYTES = PATH_MAX + 16 };
+
+/* The files being written, or "". Static, so that a signal handler can remove them. */
+static char partial_paths[2][PARTIAL_PATH_BYTES];
 
 bool is_standard(const char *path) {
     return !path || strcmp(path, "-") == 0;
+}
+
+const char *format_name(const invocation *call) {
+    const char *dot = call->output ? strrchr(call->output, '.') : NULL;
+    return call->format ? call->format : dot ? dot + 1 : "";
 }
 
 tg_status fail_to_write(const char *name, tg_error *error) {
@@ -39,20 +46,21 @@ tg_status check_distinct(const char *output_path, const char *input_path, tg_err
     return TG_OK;
 }
 
-static void remove_partial(void) {
-    if (*partial_path)
-        unlink(partial_path);
+static void remove_partials(void) {
+    for (size_t i = 0; i < COUNT(partial_paths); i++)
+        if (*partial_paths[i])
+            unlink(partial_paths[i]);
 }
 
 static void end_by_signal(int number) {
-    remove_partial();
+    remove_partials();
     signal(number, SIG_DFL);
     raise(number);
 }
 
-static void remove_partial_at_any_end(void) {
+static void remove_partials_at_any_end(void) {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
-    atexit(remove_partial);
+    atexit(remove_partials);
     for (size_t i = 0; i < COUNT(endings); i++)
         if (signal(endings[i], end_by_signal) == SIG_IGN) /* as under nohup */
             signal(endings[i], SIG_IGN);
@@ -69,13 +77,15 @@ static FILE *open_partial(output *out, const char *path, const struct stat *exis
     out->destination = existing ? realpath(path, NULL) : strdup(path);
     if (!out->destination || (existing && access(path, W_OK) != 0))
         return NULL;
-    remove_partial_at_any_end();
-    snprintf(partial_path, sizeof partial_path, "%s.XXXXXX", out->destination);
-    int descriptor = mkstemp(partial_path);
+    remove_partials_at_any_end();
+    char *partial = partial_paths[*partial_paths[0] != '\0'];
+    snprintf(partial, PARTIAL_PATH_BYTES, "%s.XXXXXX", out->destination);
+    int descriptor = mkstemp(partial);
     if (descriptor < 0) {
-        *partial_path = '\0';
+        *partial = '\0';
         return NULL;
     }
+    out->partial = partial;
     fchmod(descriptor, existing ? existing->st_mode & 0777 : new_file_mode());
     return fdopen(descriptor, "w");
 }
@@ -95,6 +105,16 @@ tg_status output_open(const char *path, output *out, tg_error *error) {
     return out->stream ? TG_OK : output_close(out, fail_to_write(path, error), error);
 }
 
+/* The partial file's name is its destination's and a suffix, so if the destinations are one file
+ * under two spellings, either spelling with that suffix finds it. */
+bool outputs_collide(const output *a, const output *b) {
+    if (!a->partial || !b->partial)
+        return a->stream == b->stream;
+    char path[PARTIAL_PATH_BYTES];
+    snprintf(path, sizeof path, "%s%s", b->destination, a->partial + strlen(a->destination));
+    return access(path, F_OK) == 0;
+}
+
 tg_status output_write(output *out, const char *data, size_t size, tg_error *error) {
     if ((size && fwrite(data, 1, size, out->stream) != size) || fflush(out->stream) != 0)
         return fail_to_write(out->name, error);
@@ -104,11 +124,13 @@ tg_status output_write(output *out, const char *data, size_t size, tg_error *err
 tg_status output_close(output *out, tg_status status, tg_error *error) {
     if (out->stream && out->stream != stdout && fclose(out->stream) != 0 && status == TG_OK)
         status = fail_to_write(out->name, error);
-    if (out->destination && status == TG_OK && rename(partial_path, out->destination) != 0)
-        status = fail_to_write(out->name, error);
-    if (status != TG_OK)
-        remove_partial();
-    *partial_path = '\0';
+    if (out->partial) {
+        if (status == TG_OK && rename(out->partial, out->destination) != 0)
+            status = fail_to_write(out->name, error);
+        if (status != TG_OK)
+            unlink(out->partial);
+        *out->partial = '\0';
+    }
     free(out->destination);
     *out = (output){0};
     return status;

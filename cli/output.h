@@ -7,17 +7,23 @@
 typedef struct {
     FILE *stream;
     const char *name;  /* for messages */
-    char *destination; /* what the partial file will replace; NULL if the stream is the output */
+    char *partial;     /* the file being written; NULL if the stream is the output itself */
+    char *destination; /* what that file will replace */
 } output;
 
 /* Whether `path` means standard input or output: NULL or "-". */
 bool is_standard(const char *path);
 
+/* What --format says, or else the extension of -o, or else "". */
+const char *format_name(const invocation *call);
+
 /* Refuses an output that is the same regular file as an input, under any name. */
 tg_status check_distinct(const char *output_path, const char *input_path, tg_error *error);
 
-/* One output may be open at a time. */
+/* Two outputs may be open at a time. */
 tg_status output_open(const char *path, output *out, tg_error *error);
+/* Whether two open outputs would end in one place. */
+bool outputs_collide(const output *a, const output *b);
 /* Nothing is held back, so that whoever reads a pipe sees it at once. */
 tg_status output_write(output *out, const char *data, size_t size, tg_error *error);
 /* Keeps the result only if `status` is TG_OK. Returns the final status. */

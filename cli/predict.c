@@ -1,6 +1,22 @@
 #include <stdlib.h>
 
+#include "records.h"
 #include "stream.h"
+
+static tg_status classify_batch(const void *context, const tg_batch *batch, size_t first,
+                                int threads, buffer *out, tg_error *error) {
+    (void)first;
+    const record_format *format = context;
+    tg_prediction *predictions = allocate(batch->count, sizeof *predictions);
+    float *probabilities = allocate(batch->count * format->classes, sizeof *probabilities);
+    tg_status status = tg_predict(format->model, batch->texts, batch->count, threads, predictions,
+                                  probabilities, error);
+    if (status == TG_OK)
+        put_records(out, format, batch, predictions, probabilities);
+    free(predictions);
+    free(probabilities);
+    return status;
+}
 
 static tg_status write_predictions(const invocation *call, const record_format *format, output *out,
                                    tg_error *error) {
@@ -13,8 +29,8 @@ static tg_status write_predictions(const invocation *call, const record_format *
     tg_status status = output_write(out, header.data, header.size, error);
     free(header.data);
     if (status == TG_OK)
-        status = stream_predictions(reader, format, call->threads ? call->threads : tg_cpu_count(),
-                                    out, error);
+        status = stream_records(&(record_source){reader}, &(converter){classify_batch, format},
+                                call->threads, out, error);
     tg_reader_free(reader);
     return status;
 }
@@ -47,6 +63,7 @@ const command predict_command = {
                "there is one.\n\n"
                "  echo 'I was charged twice' | textgraft predict tickets.tg\n"
                "  textgraft predict tickets.tg new.csv --id ticket -o routed.csv",
+    .setting_groups = "reading",
     .fewest_operands = 1,
     .most_operands = 2,
     .run = run_predict,

@@ -1,5 +1,6 @@
 #include "progress.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -108,4 +109,15 @@ const tg_monitor *progress_monitor(void) {
     display.terminal = isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
     display.next_report = seconds_now() + (display.terminal ? 0 : LINE_DELAY);
     return &monitor;
+}
+
+void note(const tg_monitor *monitor, const char *format, ...) {
+    if (!monitor)
+        return;
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    monitor->note(monitor->context, message);
 }

@@ -4,6 +4,8 @@
 #include "textgraft.h"
 
 const tg_monitor *progress_monitor(void);
+/* A note of the command's own, unless the monitor is NULL. */
+void note(const tg_monitor *monitor, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Takes the bar off the screen, before anything else is printed. */
 void progress_erase(void);
 

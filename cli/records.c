@@ -4,14 +4,14 @@
 #include <strings.h>
 
 #include "escape.h"
+#include "output.h"
 
 tg_status choose_separator(const invocation *call, char *separator, tg_error *error) {
     static const struct {
         const char *name;
         char separator;
     } formats[] = {{"tsv", '\t'}, {"csv", ','}, {"jsonl", 0}};
-    const char *dot = call->output ? strrchr(call->output, '.') : NULL;
-    const char *name = call->format ? call->format : dot ? dot + 1 : "";
+    const char *name = format_name(call);
     *separator = '\t';
     for (size_t i = 0; i < COUNT(formats); i++) {
         if (strcasecmp(name, formats[i].name) == 0) {
@@ -66,11 +66,10 @@ void record_format_free(record_format *format) {
     free(format->labels);
 }
 
-void record_writer_free(record_writer *writer) {
-    free(writer->out.data);
-    free(writer->joined.data);
-    free(writer->ranking);
-}
+typedef struct {
+    buffer *out, joined;
+    int32_t *ranking; /* [classes] */
+} record_writer;
 
 static void put_label(buffer *out, const record_format *format, int32_t label) {
     put_bytes(out, format->labels[label].data, format->labels[label].size);
@@ -107,12 +106,12 @@ static void put_joined_labels(record_writer *writer, const record_format *format
         put_bytes(joined, &format->joiner, rank > 0);
         put_string(joined, tg_model_class_name(format->model, (size_t)writer->ranking[rank]));
     }
-    put_cell(&writer->out, (tg_text){joined->data, joined->size}, format->separator);
+    put_cell(writer->out, (tg_text){joined->data, joined->size}, format->separator);
 }
 
 static void put_row(record_writer *writer, const record_format *format, const tg_text *id,
                     tg_prediction prediction, const float *probabilities) {
-    buffer *out = &writer->out;
+    buffer *out = writer->out;
     if (format->with_ids) {
         put_value(out, format, *id);
         put_char(out, format->separator);
@@ -137,7 +136,7 @@ static void put_row(record_writer *writer, const record_format *format, const tg
 
 static void put_object(record_writer *writer, const record_format *format, const tg_text *id,
                        tg_prediction prediction, const float *probabilities) {
-    buffer *out = &writer->out;
+    buffer *out = writer->out;
     put_char(out, '{');
     if (format->with_ids) {
         put_string(out, "\"id\":");
@@ -168,14 +167,19 @@ static void put_object(record_writer *writer, const record_format *format, const
     put_string(out, format->top_k ? "]}\n" : "}\n");
 }
 
-void put_record(record_writer *writer, const record_format *format, const tg_text *id,
-                tg_prediction prediction, const float *probabilities) {
-    size_t label_count = (size_t)prediction.label_count;
-    if (format->top_k || label_count > 1) {
-        if (!writer->ranking)
-            writer->ranking = allocate(format->classes, sizeof *writer->ranking);
-        tg_top_classes(probabilities, format->classes,
-                       format->top_k > label_count ? format->top_k : label_count, writer->ranking);
+void put_records(buffer *out, const record_format *format, const tg_batch *batch,
+                 const tg_prediction *predictions, const float *probabilities) {
+    record_writer writer = {out, .ranking = allocate(format->classes, sizeof(int32_t))};
+    for (size_t i = 0; i < batch->count; i++) {
+        const float *row = probabilities + i * format->classes;
+        size_t label_count = (size_t)predictions[i].label_count;
+        if (format->top_k || label_count > 1)
+            tg_top_classes(row, format->classes,
+                           format->top_k > label_count ? format->top_k : label_count,
+                           writer.ranking);
+        const tg_text *id = format->with_ids ? &batch->ids[i] : NULL;
+        (format->separator ? put_row : put_object)(&writer, format, id, predictions[i], row);
     }
-    (format->separator ? put_row : put_object)(writer, format, id, prediction, probabilities);
+    free(writer.joined.data);
+    free(writer.ranking);
 }

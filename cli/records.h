@@ -15,12 +15,6 @@ typedef struct {
     buffer *labels; /* [classes], escaped */
 } record_format;
 
-/* One thread's output and scratch. Starts zeroed. */
-typedef struct {
-    buffer out, joined;
-    int32_t *ranking; /* [classes] */
-} record_writer;
-
 /* The separator that --format, or else the output's extension, asks for. */
 tg_status choose_separator(const invocation *call, char *separator, tg_error *error);
 
@@ -29,7 +23,5 @@ void record_format_free(record_format *format);
 
 /* Only CSV has a header, so that the other formats give exactly one line for each record. */
 void put_header(buffer *out, const record_format *format);
-/* `id` is read only if the format has ids. */
-void put_record(record_writer *writer, const record_format *format, const tg_text *id,
-                tg_prediction prediction, const float *probabilities);
-void record_writer_free(record_writer *writer);
+void put_records(buffer *out, const record_format *format, const tg_batch *batch,
+                 const tg_prediction *predictions, const float *probabilities);

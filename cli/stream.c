@@ -1,4 +1,4 @@
-/* A worker takes a batch from the reader, classifies and formats it, and writes it when its turn
+/* A worker takes a batch of records, converts it, and writes it when its turn
  * comes. With a slow model, one worker spreads each batch over all the threads. With a quick one,
  * reading and formatting weigh as much as the model, so every thread becomes a worker. */
 #include "stream.h"
@@ -15,11 +15,11 @@ enum { BATCH_RECORDS = 1024 };
 static const double QUICK_SECONDS_PER_BYTE = 1e-6;
 
 typedef struct {
-    const record_format *format;
+    const converter *converter;
     atomic_bool stopped; /* no more batches are to be read */
 
     pthread_mutex_t reading;
-    tg_reader *reader;
+    record_source *source;
     size_t batches_read;
 
     pthread_mutex_t writing;
@@ -31,12 +31,10 @@ typedef struct {
 } stream;
 
 typedef struct {
-    size_t turn, count;
+    size_t turn, first;
+    tg_batch batch;
     tg_text texts[BATCH_RECORDS], ids[BATCH_RECORDS];
-    buffer text_bytes, id_bytes;
-    tg_prediction predictions[BATCH_RECORDS];
-    float *probabilities; /* [BATCH_RECORDS, classes] */
-    record_writer writer;
+    buffer text_bytes, id_bytes, out;
     tg_error error;
 } worker;
 
@@ -49,31 +47,34 @@ static void copy_texts(tg_text *copies, buffer *bytes, const tg_text *texts, siz
         copies[i] = (tg_text){bytes->data + offset, texts[i].size};
 }
 
+static tg_status next_batch(const record_source *source, tg_batch *batch, tg_error *error) {
+    if (source->reader)
+        return tg_reader_next(source->reader, BATCH_RECORDS, batch, error);
+    const tg_batch *all = &source->in_memory;
+    size_t left = all->count - source->taken;
+    *batch = (tg_batch){left < BATCH_RECORDS ? left : BATCH_RECORDS, all->texts + source->taken,
+                        all->ids ? all->ids + source->taken : NULL};
+    return TG_OK;
+}
+
 static tg_status take_batch(stream *shared, worker *self) {
     tg_batch batch = {0};
     tg_status status = TG_OK;
     pthread_mutex_lock(&shared->reading);
     if (!shared->stopped)
-        status = tg_reader_next(shared->reader, BATCH_RECORDS, &batch, &self->error);
-    self->turn = shared->batches_read++;
-    self->count = status == TG_OK ? batch.count : 0;
-    if (!self->count)
+        status = next_batch(shared->source, &batch, &self->error);
+    size_t count = status == TG_OK ? batch.count : 0;
+    if (!count)
         shared->stopped = true;
-    copy_texts(self->texts, &self->text_bytes, batch.texts, self->count);
-    if (shared->format->with_ids)
-        copy_texts(self->ids, &self->id_bytes, batch.ids, self->count);
+    self->turn = shared->batches_read++;
+    self->first = shared->source->taken;
+    shared->source->taken += count;
+    self->batch = (tg_batch){count, self->texts, batch.ids ? self->ids : NULL};
+    copy_texts(self->texts, &self->text_bytes, batch.texts, count);
+    if (batch.ids)
+        copy_texts(self->ids, &self->id_bytes, batch.ids, count);
     pthread_mutex_unlock(&shared->reading);
     return status;
-}
-
-static tg_status classify_batch(const record_format *format, worker *self, int threads) {
-    self->writer.out.size = 0;
-    CHECK(tg_predict(format->model, self->texts, self->count, threads, self->predictions,
-                     self->probabilities, &self->error));
-    for (size_t i = 0; i < self->count; i++)
-        put_record(&self->writer, format, &self->ids[i], self->predictions[i],
-                   self->probabilities + i * format->classes);
-    return TG_OK;
 }
 
 /* A failure waits for its turn too, so that the one reported is the first in the input. */
@@ -83,7 +84,7 @@ static void deliver_batch(stream *shared, worker *self, tg_status status) {
         pthread_cond_wait(&shared->turn_passed, &shared->writing);
     if (shared->status == TG_OK && status == TG_OK)
         status =
-            output_write(shared->out, self->writer.out.data, self->writer.out.size, &self->error);
+            output_write(shared->out, self->out.data, self->out.size, &self->error);
     if (shared->status == TG_OK && status != TG_OK) {
         shared->status = status;
         *shared->error = self->error;
@@ -97,27 +98,29 @@ static void deliver_batch(stream *shared, worker *self, tg_status status) {
 /* Works until the end or, if it has several threads, until the model proves quick. */
 static void work(stream *shared, int threads) {
     worker *self = allocate(1, sizeof *self);
-    self->probabilities = allocate(BATCH_RECORDS * shared->format->classes, sizeof(float));
+    const converter *job = shared->converter;
     for (bool quick = false; !shared->stopped && !(quick && threads > 1);) {
         tg_status status = take_batch(shared, self);
         double start = seconds_now();
-        if (status == TG_OK)
-            status = classify_batch(shared->format, self, threads);
+        self->out.size = 0;
+        if (self->batch.count)
+            status = job->convert(job->context, &self->batch, self->first, threads, &self->out,
+                                  &self->error);
         quick = seconds_now() - start < QUICK_SECONDS_PER_BYTE * (double)self->text_bytes.size;
         deliver_batch(shared, self, status);
     }
     free(self->text_bytes.data);
     free(self->id_bytes.data);
-    free(self->probabilities);
-    record_writer_free(&self->writer);
+    free(self->out.data);
     free(self);
 }
 
-tg_status stream_predictions(tg_reader *reader, const record_format *format, int threads,
-                             output *out, tg_error *error) {
-    stream shared = {.format = format,
+tg_status stream_records(record_source *source, const converter *job, int threads, output *out,
+                         tg_error *error) {
+    threads = threads ? threads : tg_cpu_count();
+    stream shared = {.converter = job,
                      .reading = PTHREAD_MUTEX_INITIALIZER,
-                     .reader = reader,
+                     .source = source,
                      .writing = PTHREAD_MUTEX_INITIALIZER,
                      .turn_passed = PTHREAD_COND_INITIALIZER,
                      .out = out,

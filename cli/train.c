@@ -39,13 +39,12 @@ static tg_status read_datasets(const invocation *call, training *run, tg_error *
 
 static void note_saved(const invocation *call, double seconds) {
     struct stat file;
-    if (!call->monitor || stat(call->output, &file) != 0)
+    if (stat(call->output, &file) != 0)
         return;
-    char duration[32], message[1024];
+    char duration[32];
     format_duration(duration, sizeof duration, seconds);
-    snprintf(message, sizeof message, "saved %s (%.2f MB) after %s", call->output,
-             (double)file.st_size / 1e6, duration);
-    call->monitor->note(call->monitor->context, message);
+    note(call->monitor, "saved %s (%.2f MB) after %s", call->output, (double)file.st_size / 1e6,
+         duration);
 }
 
 static tg_status train_and_save(const invocation *call, training *run, tg_error *error) {

@@ -125,6 +125,11 @@ typedef enum {
 TG_API tg_status tg_dataset_read(const char *path, tg_label_use use, const tg_options *options,
                                  const tg_columns *preferred, const tg_monitor *monitor,
                                  tg_dataset **dataset, tg_error *error);
+/* The same, but with one text for each record that a tg_reader would give, even a blank one, and
+ * with the records' ids. */
+TG_API tg_status tg_dataset_read_all(const char *path, tg_label_use use, const tg_options *options,
+                                     const tg_columns *preferred, const tg_monitor *monitor,
+                                     tg_dataset **dataset, tg_error *error);
 /* Copies its input. Text i has the next label_counts[i] of `labels`, or the next one if
  * `label_counts` is NULL. NULL `labels` leave every text unlabelled. Labels are merged as in a
  * file, but never split, and only a blank one counts as missing. */
@@ -136,6 +141,8 @@ TG_API void tg_dataset_free(tg_dataset *dataset);
 TG_API const tg_layout *tg_dataset_layout(const tg_dataset *dataset);
 TG_API size_t tg_dataset_size(const tg_dataset *dataset);
 TG_API const tg_text *tg_dataset_texts(const tg_dataset *dataset);
+/* NULL unless tg_dataset_read_all read it and the setting `id` named a column. */
+TG_API const tg_text *tg_dataset_ids(const tg_dataset *dataset);
 /* Points `classes` at a text's class numbers, ascending, and returns how many: 0 if unlabelled. */
 TG_API size_t tg_dataset_labels(const tg_dataset *dataset, size_t index, const int32_t **classes);
 
@@ -230,6 +237,49 @@ TG_API const char *tg_abstention_name(tg_abstention abstention);
 TG_API tg_status tg_evaluate(const tg_model *model, const tg_dataset *data, int threads,
                              const tg_monitor *monitor, char **report, tg_error *error);
 TG_API void tg_string_free(char *string);
+
+/* ---- Vectors ---- */
+
+/* Turns texts into vectors; docs/embeddings.md says what each method's are. It never changes, so
+ * any number of threads may use one at once. */
+typedef struct tg_embedder tg_embedder;
+
+/* The model's own embedder, which lives as long as the model and is not freed. */
+TG_API const tg_embedder *tg_model_embedder(const tg_model *model);
+
+TG_API size_t tg_embedder_width(const tg_embedder *embedder);
+/* Fills vectors[count][width]. A text's vector depends neither on the other texts nor on `threads`,
+ * where 0 means every CPU. */
+TG_API tg_status tg_embed(const tg_embedder *embedder, const tg_text *texts, size_t count,
+                          int threads, float *vectors, tg_error *error);
+
+/* How many words have a vector, and how wide it is. TG_ERROR_UNSUPPORTED if the method has none. */
+TG_API tg_status tg_embedder_word_shape(const tg_embedder *embedder, size_t *count, size_t *width,
+                                        tg_error *error);
+/* A word as the method spells it, which may be a stem; empty past the last. */
+TG_API tg_text tg_embedder_word(const tg_embedder *embedder, size_t index);
+/* Fills vectors[count][width of a word] with the vectors of the words from `first`. */
+TG_API tg_status tg_embed_words(const tg_embedder *embedder, size_t first, size_t count,
+                                float *vectors, tg_error *error);
+
+/* ---- Maps ----
+ *
+ * The settings `perplexity`, `map_points`, `seed` and `threads` apply, and NULL options mean the
+ * defaults. */
+
+typedef struct {
+    float x, y;
+} tg_point;
+
+/* Chooses which of `count` things a map shows: all, or a random `map_points` of them. Writes their
+ * positions, ascending, to chosen[count], and returns how many. */
+TG_API size_t tg_map_sample(size_t count, const tg_options *options, size_t *chosen);
+
+/* Fills points[count] with the t-SNE map of vectors[count][width], of which there are at most
+ * 100,000. The map does not depend on the thread count. */
+TG_API tg_status tg_map_vectors(const float *vectors, size_t count, size_t width,
+                                const tg_options *options, const tg_monitor *monitor,
+                                tg_point *points, tg_error *error);
 
 #ifdef __cplusplus
 }

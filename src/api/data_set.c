@@ -5,17 +5,26 @@
 
 typedef struct {
     tg_dataset *dataset;
-    size_t capacity;
+    size_t capacity, id_capacity;
+    bool with_ids;
     tg_label_cells cells;
 } builder;
 
+static tg_status keep(tg_dataset *dataset, tg_text text, tg_text *copy, tg_error *error) {
+    *copy = (tg_text){tg_arena_copy(&dataset->arena, text.data, text.size), text.size};
+    return copy->data ? TG_OK : tg_out_of_memory(error);
+}
+
 static tg_status add_record(builder *b, tg_record record, tg_error *error) {
     tg_dataset *dataset = b->dataset;
-    TG_CHECK(TG_RESERVE(dataset->texts, b->capacity, dataset->count + 1, error));
-    const char *copy = tg_arena_copy(&dataset->arena, record.text.data, record.text.size);
-    if (!copy)
-        return tg_out_of_memory(error);
-    dataset->texts[dataset->count++] = (tg_text){copy, record.text.size};
+    size_t at = dataset->count;
+    TG_CHECK(TG_RESERVE(dataset->texts, b->capacity, at + 1, error));
+    TG_CHECK(keep(dataset, record.text, &dataset->texts[at], error));
+    if (b->with_ids) {
+        TG_CHECK(TG_RESERVE(dataset->ids, b->id_capacity, at + 1, error));
+        TG_CHECK(keep(dataset, tg_trim(record.id), &dataset->ids[at], error));
+    }
+    dataset->count++;
     return tg_label_cells_add(&b->cells, record.label, record.line, error);
 }
 
@@ -52,18 +61,30 @@ static tg_status read_records(builder *b, tg_records *records, tg_error *error) 
     return TG_OK;
 }
 
-tg_status tg_dataset_read(const char *path, tg_label_use use, const tg_options *options,
-                          const tg_columns *preferred, const tg_monitor *monitor,
-                          tg_dataset **dataset, tg_error *error) {
+static tg_status read_file(const char *path, tg_label_use use, bool streaming,
+                           const tg_options *options, const tg_columns *preferred,
+                           const tg_monitor *monitor, tg_dataset **dataset, tg_error *error) {
     tg_status status;
-    builder b = {0};
+    builder b = {.with_ids = streaming && options && *options->id};
     tg_records *records = NULL;
     TG_TRY(TG_NEW(b.dataset, 1, error));
-    TG_TRY(tg_records_open(path, use, false, options, preferred, monitor, &records, error));
+    TG_TRY(tg_records_open(path, use, streaming, options, preferred, monitor, &records, error));
     TG_TRY(read_records(&b, records, error));
 done:
     tg_records_free(records);
     return conclude(&b, status, dataset);
+}
+
+tg_status tg_dataset_read(const char *path, tg_label_use use, const tg_options *options,
+                          const tg_columns *preferred, const tg_monitor *monitor,
+                          tg_dataset **dataset, tg_error *error) {
+    return read_file(path, use, false, options, preferred, monitor, dataset, error);
+}
+
+tg_status tg_dataset_read_all(const char *path, tg_label_use use, const tg_options *options,
+                              const tg_columns *preferred, const tg_monitor *monitor,
+                              tg_dataset **dataset, tg_error *error) {
+    return read_file(path, use, true, options, preferred, monitor, dataset, error);
 }
 
 /* A text from memory is numbered from 1, as lines are, and its labels make a list cell. */
@@ -112,6 +133,7 @@ void tg_dataset_free(tg_dataset *dataset) {
     if (!dataset)
         return;
     free(dataset->texts);
+    free(dataset->ids);
     tg_lists_free(&dataset->labels);
     tg_arena_free(&dataset->arena);
     free(dataset);
@@ -127,6 +149,10 @@ size_t tg_dataset_size(const tg_dataset *dataset) {
 
 const tg_text *tg_dataset_texts(const tg_dataset *dataset) {
     return dataset->texts;
+}
+
+const tg_text *tg_dataset_ids(const tg_dataset *dataset) {
+    return dataset->ids;
 }
 
 size_t tg_dataset_labels(const tg_dataset *dataset, size_t index, const int32_t **classes) {

@@ -20,7 +20,8 @@ json_t *tg_describe_settings(const tg_options *options) {
     const tg_option_info *info;
     for (size_t i = 0; (info = tg_option_at(i)); i++) {
         bool reading = tg_is(info->group, "reading");
-        if (reading ? !tg_is_label_rule(info) : tg_is(info->name, "threads"))
+        bool shapes_nothing = tg_is(info->name, "threads") || tg_is(info->group, "map");
+        if (reading ? !tg_is_label_rule(info) : shapes_nothing)
             continue;
         char value[TG_OPTION_TEXT_BYTES];
         tg_options_format(options, i, value);

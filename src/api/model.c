@@ -86,6 +86,7 @@ tg_status tg_model_open(tg_archive *archive, tg_model **out, tg_error *error) {
     TG_TRY(read_calibration(model, error));
     TG_TRY(model->family->open(archive, model->calibration.classes, model->calibration.multi_label,
                                &model->state, error));
+    model->embedder = model->family->embedder(model->state);
     *out = model;
     model = NULL;
 done:

@@ -19,6 +19,7 @@ struct tg_model {
     tg_thresholds thresholds;
     const tg_family *family;
     void *state;
+    tg_embedder embedder;
 };
 
 /* Checks an archive and makes a model of it. Takes the archive, even on failure. */

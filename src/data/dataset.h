@@ -8,6 +8,7 @@ struct tg_dataset {
     tg_layout layout;
     size_t count, labeled_count;
     tg_text *texts; /* [count] */
+    tg_text *ids;   /* [count], or NULL */
     tg_lists
         labels; /* [count]: ascending classes; none if unlabelled, else one unless multi_label */
     bool multi_label;

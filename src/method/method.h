@@ -5,6 +5,7 @@
 #include "base/lists.h"
 #include "base/options.h"
 #include "store/archive.h"
+#include "text/vocabulary.h"
 
 /* Texts run: training, then validation, then unlabelled. */
 typedef struct {
@@ -33,6 +34,21 @@ typedef struct {
     tg_scores scores;
 } tg_held_out;
 
+/* The vectors of an opened model. Like scoring, both functions are safe from many threads. */
+struct tg_embedder {
+    void *state;
+    size_t width;
+    tg_status (*embed)(void *state, const tg_text *texts, size_t count, int threads, float *vectors,
+                       tg_error *error);
+
+    const tg_vocabulary *words; /* NULL if there are no word vectors */
+    size_t word_width;
+    /* The vectors are these rows, [words, word_width], or else the function copies them. */
+    const float *word_vectors;
+    tg_status (*embed_words)(void *state, size_t first, size_t count, float *vectors,
+                             tg_error *error);
+};
+
 typedef struct {
     tg_status (*fit)(const tg_task *task, tg_archive *archive, tg_held_out *held_out,
                      tg_error *error);
@@ -43,6 +59,7 @@ typedef struct {
     tg_status (*score)(void *state, const tg_text *texts, size_t count, int threads,
                        tg_scores scores, tg_error *error);
     void (*close)(void *state);
+    tg_embedder (*embedder)(void *state);
 } tg_family;
 
 /* A value of --method: a family, and the settings that it changes from their defaults. */

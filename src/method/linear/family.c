@@ -6,6 +6,7 @@
 #include "base/monitor.h"
 #include "method/linear/predict.h"
 #include "method/linear/search.h"
+#include "method/linear/vectors.h"
 
 /* The stages end at these shares of the time allowed. Calibrating and saving follow. */
 static const double search_end = 0.3;
@@ -72,7 +73,7 @@ static tg_status score(void *state, const tg_text *texts, size_t count, int thre
     return tg_weight_table_score(state, texts, count, threads, scores, error);
 }
 
-static const tg_family linear = {fit, open_table, score, free};
+static const tg_family linear = {fit, open_table, score, free, tg_linear_embedder};
 
 #define WORDS_ONLY \
     "valid_share=0.2 cost=0.5 bigram_weight=0 subword_weight=0 lead_weight=0 class_weighting=0 "

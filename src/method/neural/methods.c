@@ -50,7 +50,37 @@ static tg_status score(void *state, const tg_text *texts, size_t count, int thre
     return status;
 }
 
-static const tg_family neural = {tg_neural_fit, open_model, score, close_model};
+static tg_status embed(void *state, const tg_text *texts, size_t count, int threads, float *vectors,
+                       tg_error *error) {
+    model *m = state;
+    tg_tape *tape;
+    TG_CHECK(tg_borrow_tape(&m->workspaces, threads, &tape, error));
+    tg_status status = tg_network_embed(tape, &m->network, texts, count, vectors, error);
+    tg_return_tape(&m->workspaces, tape);
+    return status;
+}
+
+static tg_status embed_words(void *state, size_t first, size_t count, float *vectors,
+                             tg_error *error) {
+    model *m = state;
+    tg_tape *tape;
+    TG_CHECK(tg_borrow_tape(&m->workspaces, 1, &tape, error));
+    tg_status status = tg_network_embed_words(tape, &m->network, first, count, vectors, error);
+    tg_return_tape(&m->workspaces, tape);
+    return status;
+}
+
+static tg_embedder embedder(void *state) {
+    const tg_network *network = &((model *)state)->network;
+    return (tg_embedder){.state = state,
+                         .width = tg_network_width(network),
+                         .embed = embed,
+                         .words = tg_has_graph(network) ? &network->blueprint.vocabulary : NULL,
+                         .word_width = network->graph.config.width,
+                         .embed_words = embed_words};
+}
+
+static const tg_family neural = {tg_neural_fit, open_model, score, close_model, embedder};
 
 #define PLAIN_GCN "graph=gcn graph_width=200 graph_dropout=0.5 graph_norm=false word_rate=0 "
 

@@ -96,14 +96,33 @@ static void to_logits(float *p, size_t count, bool multi_label) {
         p[i] = logf(multi_label ? p[i] / fmaxf(1 - p[i], TG_PROBABILITY_MARGIN) : p[i]);
 }
 
-static tg_status score_some(tg_tape *tape, const tg_network *network, const tg_text *texts,
-                            size_t count, tg_scores scores, tg_error *error) {
+/* What a pass over some texts gives. One of `probabilities` and `vectors` is NULL. */
+typedef struct {
+    float *probabilities, *known, *vectors;
+    size_t width; /* of a row of that one */
+} results;
+
+static void run_batch(tg_tape *tape, const tg_network *network, const tg_network_batch *batch,
+                      results out) {
+    size_t offset = batch->first * out.width;
+    if (out.vectors) {
+        tg_output(tape, batch->vectors ? batch->vectors : tg_attached_states(tape, network, batch),
+                  out.vectors + offset);
+        return;
+    }
+    tg_tensor *states = tg_has_graph(network) ? tg_attached_states(tape, network, batch) : NULL;
+    tg_output(tape, tg_classify(tape, network, batch, states).fused, out.probabilities + offset);
+}
+
+static tg_status run_some(tg_tape *tape, const tg_network *network, const tg_text *texts,
+                          size_t count, results out, tg_error *error) {
     const tg_blueprint *blueprint = &network->blueprint;
     int threads = tape->device->threads;
     tg_status status;
     tg_word_rows words = {0};
     tg_lists tokens = {0};
-    TG_TRY(tg_read_words(blueprint, texts, count, threads, &words, scores.known, error));
+    tape->training = false;
+    TG_TRY(tg_read_words(blueprint, texts, count, threads, &words, out.known, error));
     if (tg_has_encoder(network))
         TG_TRY(tg_read_tokens(blueprint, texts, count, threads, &tokens, NULL, error));
     for (tg_network_batch batch = {&words, 0, count}; batch.first < count;
@@ -113,13 +132,9 @@ static tg_status score_some(tg_tape *tape, const tg_network *network, const tg_t
             tg_lists sequences = tg_lists_slice(&tokens, batch.first, batch.count);
             batch.vectors = tg_encode(tape, &network->encoder, &sequences, NULL);
         }
-        tg_tensor *states =
-            tg_has_graph(network) ? tg_attached_states(tape, network, &batch) : NULL;
-        tg_output(tape, tg_classify(tape, network, &batch, states).fused,
-                  scores.logits + batch.first * blueprint->classes);
+        run_batch(tape, network, &batch, out);
         TG_TRY(tg_tape_finish(tape, error));
     }
-    to_logits(scores.logits, count * blueprint->classes, blueprint->multi_label);
 done:
     tg_word_rows_free(&words);
     tg_lists_free(&tokens);
@@ -128,11 +143,33 @@ done:
 
 tg_status tg_network_score(tg_tape *tape, const tg_network *network, const tg_text *texts,
                            size_t count, tg_scores scores, tg_error *error) {
-    tape->training = false;
+    size_t classes = network->blueprint.classes;
     for (size_t first = 0; first < count; first += READ_AT_ONCE) {
-        tg_scores part = {scores.logits + first * network->blueprint.classes, scores.known + first};
-        TG_CHECK(score_some(tape, network, texts + first, TG_MIN(READ_AT_ONCE, count - first), part,
-                            error));
+        results part = {scores.logits + first * classes, scores.known + first, .width = classes};
+        TG_CHECK(run_some(tape, network, texts + first, TG_MIN(READ_AT_ONCE, count - first), part,
+                          error));
+    }
+    to_logits(scores.logits, count * classes, network->blueprint.multi_label);
+    return TG_OK;
+}
+
+tg_status tg_network_embed(tg_tape *tape, const tg_network *network, const tg_text *texts,
+                           size_t count, float *vectors, tg_error *error) {
+    size_t width = tg_network_width(network);
+    for (size_t first = 0; first < count; first += READ_AT_ONCE) {
+        results part = {.vectors = vectors + first * width, .width = width};
+        TG_CHECK(run_some(tape, network, texts + first, TG_MIN(READ_AT_ONCE, count - first), part,
+                          error));
     }
     return TG_OK;
+}
+
+tg_status tg_network_embed_words(tg_tape *tape, const tg_network *network, size_t first,
+                                 size_t count, float *vectors, tg_error *error) {
+    size_t last = 0;
+    while (last + 1 < TG_MAX_GRAPH_LAYERS && network->graph.word_states[last + 1])
+        last++;
+    tape->training = false;
+    tg_output(tape, tg_slice(tape, network->graph.word_states[last], first, count), vectors);
+    return tg_tape_finish(tape, error);
 }

@@ -59,3 +59,15 @@ tg_opinions tg_classify(tg_tape *tape, const tg_network *network, const tg_netwo
 TG_MUST_USE tg_status tg_network_score(tg_tape *tape, const tg_network *network,
                                        const tg_text *texts, size_t count, tg_scores scores,
                                        tg_error *error);
+
+/* A text's vector is the encoder's or, with no encoder, its last state in the graph network. */
+static inline size_t tg_network_width(const tg_network *network) {
+    return tg_has_encoder(network) ? network->blueprint.encoder.width : network->graph.config.width;
+}
+
+TG_MUST_USE tg_status tg_network_embed(tg_tape *tape, const tg_network *network,
+                                       const tg_text *texts, size_t count, float *vectors,
+                                       tg_error *error);
+/* A word's vector is the state that the graph network's last step reads. */
+TG_MUST_USE tg_status tg_network_embed_words(tg_tape *tape, const tg_network *network, size_t first,
+                                             size_t count, float *vectors, tg_error *error);
