@@ -17,7 +17,8 @@ typedef struct {
 
     tg_model *model;
     tg_dataset *data;
-    const tg_embedder *embedder;
+    tg_embedder *learnt;
+    const tg_embedder *embedder; /* that one, or the model's */
     vector_file file;
 
     size_t *shown, shown_count; /* the records on the map, ascending */
@@ -63,7 +64,8 @@ static tg_status open_outputs(embedding *run, tg_error *error) {
     if (isatty(fileno(run->out.stream)))
         return fail(error, TG_ERROR_ARGUMENT, "npy is not text; name a file with -o");
     if (call->words || call->with_ids)
-        note(call->monitor, "npy holds only numbers; --format tsv gives the same rows with their %s",
+        note(call->monitor,
+             "npy holds only numbers; --format tsv gives the same rows with their %s",
              call->words ? "words" : "ids");
     return TG_OK;
 }
@@ -76,12 +78,13 @@ static tg_status load_inputs(embedding *run, tg_error *error) {
         run->embedder = tg_model_embedder(run->model);
     }
     if (call->plot || !run->model)
-        CHECK(tg_dataset_read_all(run->data_path,
-                                  call->plot ? TG_LABELS_OPTIONAL : TG_LABELS_IGNORED,
-                                  call->options, run->model ? tg_model_columns(run->model) : NULL,
-                                  call->monitor, &run->data, error));
-    if (!run->model)
-        return fail(error, TG_ERROR_ARGUMENT, "%s is not a model", run->data_path);
+        CHECK(tg_dataset_read_all(
+            run->data_path, call->plot ? TG_LABELS_OPTIONAL : TG_LABELS_IGNORED, call->options,
+            run->model ? tg_model_columns(run->model) : NULL, call->monitor, &run->data, error));
+    if (!run->model) {
+        CHECK(tg_embedder_learn(run->data, call->options, call->monitor, &run->learnt, error));
+        run->embedder = run->learnt;
+    }
     return TG_OK;
 }
 
@@ -198,6 +201,7 @@ static tg_status run_embed(const invocation *call, tg_error *error) {
     status = output_close(&run.plot, status, error);
     free(run.shown);
     free(run.shown_vectors);
+    tg_embedder_free(run.learnt);
     tg_dataset_free(run.data);
     tg_model_free(run.model);
     return status;

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdlib.h>
 
 #include "escape.h"
@@ -18,7 +19,8 @@ static void print_columns(const json_t *columns) {
 
 /* ---- Data ---- */
 
-static json_t *describe_dataset(const tg_dataset *data, const tg_dataset_summary *summary) {
+static json_t *describe_dataset(const tg_dataset *data, const tg_dataset_summary *summary,
+                                const char *graph) {
     json_t *labels = json_object();
     for (size_t c = 0; c < tg_dataset_class_count(data); c++)
         if (json_object_set_new(labels, tg_dataset_class_name(data, c),
@@ -27,7 +29,7 @@ static json_t *describe_dataset(const tg_dataset *data, const tg_dataset_summary
     const tg_layout *layout = tg_dataset_layout(data);
     /* clang-format off */
     return json_pack(
-        "{s:s, s:b, s:{s:s, s:s}, s:I, s:I, s:I, s:I, s:I, s:{s:I, s:I, s:f, s:I, s:I}, s:o}",
+        "{s:s, s:b, s:{s:s, s:s}, s:I, s:I, s:I, s:I, s:I, s:{s:I, s:I, s:f, s:I, s:I}, s:o, s:o}",
         "format", layout->format,
         "header", layout->header,
         "columns",
@@ -44,7 +46,8 @@ static json_t *describe_dataset(const tg_dataset *data, const tg_dataset_summary
             "mean", summary->characters.mean,
             "percentile_95", (json_int_t)summary->characters.percentile_95,
             "longest", (json_int_t)summary->characters.longest,
-        "labels", labels);
+        "labels", labels,
+        "graph", json_loads(graph, 0, NULL));
     /* clang-format on */
 }
 
@@ -56,6 +59,49 @@ static void print_class_sizes(json_t *labels, double labeled) {
     json_object_foreach(labels, label, count) {
         printf("%9.0f %6.1f%%", json_number_value(count), 100 * json_number_value(count) / labeled);
         print_line(stdout, "  ", label);
+    }
+}
+
+static void print_degrees(const json_t *bins) {
+    static const char bar[] = "########################################";
+    size_t index;
+    const json_t *bin;
+    double most = 1;
+    json_array_foreach(bins, index, bin) {
+        most = fmax(most, number_in(bin, "words"));
+    }
+    puts("\n         degree    words");
+    json_array_foreach(bins, index, bin) {
+        char range[64];
+        snprintf(range, sizeof range, index ? "%.0f-%.0f" : "%.0f", number_in(bin, "from"),
+                 number_in(bin, "to"));
+        double words = number_in(bin, "words");
+        printf("%15s %8.0f  %.*s\n", range, words, (int)ceil(words / most * (double)strlen(bar)),
+               bar);
+    }
+}
+
+static void print_hubs(const json_t *hubs) {
+    size_t index;
+    const json_t *hub;
+    puts("\n         degree  hub word");
+    json_array_foreach(hubs, index, hub) {
+        printf("%15.0f", number_in(hub, "degree"));
+        print_line(stdout, "  ", string_in(hub, "word"));
+    }
+}
+
+static void print_graph(const json_t *graph, double documents) {
+    putchar('\n');
+    print_name("word graph");
+    printf("%.0f words (%.0f isolated), %.0f edges", number_in(graph, "nodes"),
+           number_in(graph, "isolated"), number_in(graph, "edges"));
+    if (number_in(graph, "documents") < documents)
+        printf(", in a sample of %.0f texts", number_in(graph, "documents"));
+    putchar('\n');
+    if (number_in(graph, "edges") > 0) {
+        print_degrees(json_object_get(graph, "degrees"));
+        print_hubs(json_object_get(graph, "hubs"));
     }
 }
 
@@ -79,16 +125,21 @@ static void print_dataset(json_t *report) {
     print_name("classes");
     printf("%zu\n", json_object_size(labels));
     print_class_sizes(labels, number_in(report, "documents") - number_in(report, "unlabeled"));
+    print_graph(json_object_get(report, "graph"), number_in(report, "documents"));
 }
 
 static tg_status inspect_data(const invocation *call, tg_error *error) {
     tg_dataset *data;
     tg_dataset_summary summary;
+    char *graph = NULL;
     CHECK(tg_dataset_read(call->operands[0], TG_LABELS_OPTIONAL, call->options, NULL, call->monitor,
                           &data, error));
     tg_status status = tg_dataset_summarize(data, &summary, error);
     if (status == TG_OK)
-        print_report(call, describe_dataset(data, &summary), print_dataset);
+        status = tg_dataset_describe_graph(data, call->options, &graph, error);
+    if (status == TG_OK)
+        print_report(call, describe_dataset(data, &summary, graph), print_dataset);
+    tg_string_free(graph);
     tg_dataset_free(data);
     return status;
 }
@@ -157,9 +208,10 @@ const command inspect_command = {
     .bit = INSPECT,
     .synopsis = "DATA|MODEL",
     .summary = "Describe a data file or a model",
-    .details = "For data: the columns chosen, class counts, lengths and duplicates.\n"
-               "For a model: its method, labels, settings and held-out scores.\n\n"
-               "  textgraft inspect tickets.csv",
+    .details =
+        "For data: the columns chosen, class counts, lengths, duplicates and the word graph.\n"
+        "For a model: its method, labels, settings and held-out scores.\n\n"
+        "  textgraft inspect tickets.csv",
     .setting_groups = "reading",
     .fewest_operands = 1,
     .most_operands = 1,

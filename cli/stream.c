@@ -83,8 +83,7 @@ static void deliver_batch(stream *shared, worker *self, tg_status status) {
     while (shared->batches_written != self->turn)
         pthread_cond_wait(&shared->turn_passed, &shared->writing);
     if (shared->status == TG_OK && status == TG_OK)
-        status =
-            output_write(shared->out, self->out.data, self->out.size, &self->error);
+        status = output_write(shared->out, self->out.data, self->out.size, &self->error);
     if (shared->status == TG_OK && status != TG_OK) {
         shared->status = status;
         *shared->error = self->error;

@@ -14,12 +14,9 @@ tg_status choose_vector_format(const invocation *call, vector_format *format, tg
     static const struct {
         const char *name;
         vector_format format;
-    } formats[] = {{"tsv", VECTORS_TSV},
-                   {"npy", VECTORS_NPY},
-                   {"word2vec", VECTORS_WORD2VEC},
-                   {"vec", VECTORS_WORD2VEC},
-                   {"w2v", VECTORS_WORD2VEC},
-                   {"txt", VECTORS_WORD2VEC}};
+    } formats[] = {{"tsv", VECTORS_TSV},           {"npy", VECTORS_NPY},
+                   {"word2vec", VECTORS_WORD2VEC}, {"vec", VECTORS_WORD2VEC},
+                   {"w2v", VECTORS_WORD2VEC},      {"txt", VECTORS_WORD2VEC}};
     const char *name = format_name(call);
     *format = VECTORS_TSV;
     for (size_t i = 0; i < COUNT(formats); i++) {

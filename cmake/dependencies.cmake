@@ -2,10 +2,15 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
-                  jansson libcrypto libcurl libpcre2-8 libutf8proc libxxhash libzip zlib)
+                  jansson libcrypto libpcre2-8 libutf8proc libxxhash libzip zlib)
 
 add_library(textgraft_dependencies INTERFACE)
 target_link_libraries(textgraft_dependencies INTERFACE PkgConfig::PACKAGES OpenMP::OpenMP_C m)
+
+# libcurl is loaded at run time, by src/store/libcurl.c, so only its header is needed here.
+pkg_check_modules(CURL REQUIRED libcurl)
+target_include_directories(textgraft_dependencies SYSTEM INTERFACE ${CURL_INCLUDE_DIRS})
+target_link_libraries(textgraft_dependencies INTERFACE ${CMAKE_DL_LIBS})
 
 # These ship no pkg-config file.
 foreach(name dnnl csv stemmer)

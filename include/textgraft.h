@@ -165,6 +165,11 @@ typedef struct {
 TG_API tg_status tg_dataset_summarize(const tg_dataset *dataset, tg_dataset_summary *summary,
                                       tg_error *error);
 
+/* Describes GTPM's graph of the texts' consecutive words. `report` is a JSON object, to be passed
+ * to tg_string_free; docs/command.md lists its keys. */
+TG_API tg_status tg_dataset_describe_graph(const tg_dataset *data, const tg_options *options,
+                                           char **report, tg_error *error);
+
 /* ---- Models ---- */
 
 /* A classifier. It never changes, so any number of threads may use one at once. */
@@ -246,6 +251,12 @@ typedef struct tg_embedder tg_embedder;
 
 /* The model's own embedder, which lives as long as the model and is not freed. */
 TG_API const tg_embedder *tg_model_embedder(const tg_model *model);
+
+/* GTPM's embedder, from the word graph of `data`. It reads no labels, and does not keep `data`. */
+TG_API tg_status tg_embedder_learn(const tg_dataset *data, const tg_options *options,
+                                   const tg_monitor *monitor, tg_embedder **embedder,
+                                   tg_error *error);
+TG_API void tg_embedder_free(tg_embedder *embedder);
 
 TG_API size_t tg_embedder_width(const tg_embedder *embedder);
 /* Fills vectors[count][width]. A text's vector depends neither on the other texts nor on `threads`,

@@ -9,10 +9,10 @@ enum { PADDING = 28, CELL = 20, SPIRAL_STEPS = 400 };
 enum { GRID_COLUMNS = PANEL_WIDTH / CELL + 3, GRID_ROWS = PANEL_HEIGHT / CELL + 3 };
 
 /* The first few differ most, in lightness too, so that they survive colour blindness. */
-static const char *const palette[] = {
-    "#2a6fc9", "#f28522", "#12a087", "#d6334c", "#8d5bd0", "#e3bd1b", "#55bfe8",
-    "#8a5430", "#ee7cc0", "#7fbf35", "#1c3670", "#a3167f", "#1f6b35", "#f4a58a",
-    "#a5a3f0", "#8c8a1e", "#5fd6b0", "#7d1624", "#14788c", "#c9a46a"};
+static const char *const palette[] = {"#2a6fc9", "#f28522", "#12a087", "#d6334c", "#8d5bd0",
+                                      "#e3bd1b", "#55bfe8", "#8a5430", "#ee7cc0", "#7fbf35",
+                                      "#1c3670", "#a3167f", "#1f6b35", "#f4a58a", "#a5a3f0",
+                                      "#8c8a1e", "#5fd6b0", "#7d1624", "#14788c", "#c9a46a"};
 
 static float character_width(unsigned char lead) {
     if (lead >= 0xe3) /* Chinese, Japanese, Korean and emoji */
@@ -133,7 +133,6 @@ static void find_anchor(const map_layout *layout, dot_group *group) {
             }
         }
     }
-    group->crowd = best->count;
     group->anchor = (tg_point){best->sum.x / (float)best->count, best->sum.y / (float)best->count};
 }
 
@@ -175,9 +174,10 @@ static void place_tag(const map_layout *layout, size_t index) {
     dot_group *group = &layout->groups[index];
     float digits = layout->group_count < 100 ? 2 : 3;
     group->tag_height = layout->numbered ? 17 : 22;
-    group->tag_width = layout->numbered ? 9 + 6.5F * digits
-                                        : 18 + fit_text(group->name, TAG_FONT, TAG_TEXT_WIDTH).width;
-    float lift = group->crowd < layout->count / 25 ? group->tag_height / 2 + 9 : 0;
+    group->tag_width = layout->numbered
+                           ? 9 + 6.5F * digits
+                           : 18 + fit_text(group->name, TAG_FONT, TAG_TEXT_WIDTH).width;
+    float lift = group->size <= layout->count / 12 ? group->tag_height / 2 + 14 : 0;
     for (int step = 0; step < SPIRAL_STEPS; step++) {
         float radius = 6 * sqrtf((float)step), angle = 2.39996F * (float)step;
         group->tag = (tg_point){group->anchor.x + radius * cosf(angle),

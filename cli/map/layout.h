@@ -22,7 +22,6 @@ typedef struct {
     size_t class_index, size; /* how many dots it has */
     const char *color;
     tg_point anchor; /* where its dots are densest */
-    size_t crowd;    /* how many are around there */
     tg_point tag;    /* the centre of its tag */
     float tag_width, tag_height;
 } dot_group;

@@ -10,7 +10,7 @@ enum {
     LEGEND_LEFT = 2 * MARGIN + PANEL_WIDTH,
     LEGEND_ROWS = 41,
     LEGEND_FONT = 13,
-    LEGEND_TEXT_WIDTH = 230,
+    LEGEND_TEXT_WIDTH = 270,
     COUNT_WIDTH = 52
 };
 
@@ -174,7 +174,8 @@ static void plan_legend(legend *plan, const map_layout *layout) {
             (dot_group){"(no label)", .size = layout->unlabeled, .color = NO_LABEL_COLOR};
     float widest = 0;
     for (size_t e = 0; e < plan->count; e++)
-        widest = fmaxf(widest, fit_text(plan->entries[e].name, LEGEND_FONT, LEGEND_TEXT_WIDTH).width);
+        widest =
+            fmaxf(widest, fit_text(plan->entries[e].name, LEGEND_FONT, LEGEND_TEXT_WIDTH).width);
     size_t columns = (plan->count + LEGEND_ROWS - 1) / LEGEND_ROWS;
     plan->rows = columns ? (plan->count + columns - 1) / columns : 1;
     plan->row_height = fminf(26, (float)PANEL_HEIGHT / (float)plan->rows);

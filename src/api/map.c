@@ -7,20 +7,13 @@
 /* The search for neighbours compares every pair. The setting map_points has the same limit. */
 enum { MOST_POINTS = 100000 };
 
-static const tg_options *or_defaults(const tg_options *options, tg_options *defaults) {
-    if (!options)
-        tg_options_init(defaults);
-    return options ? options : defaults;
-}
-
 /* Takes each in turn with chance (still wanted) / (still to come). */
 size_t tg_map_sample(size_t count, const tg_options *options, size_t *chosen) {
-    tg_options defaults;
-    options = or_defaults(options, &defaults);
-    tg_random random = {(uint64_t)options->seed};
+    tg_options settings = tg_options_or_defaults(options);
+    tg_random random = {(uint64_t)settings.seed};
     size_t taken = 0;
     for (size_t i = 0; i < count; i++)
-        if (tg_random_below(&random, count - i) < (size_t)options->map_points - taken)
+        if (tg_random_below(&random, count - i) < (size_t)settings.map_points - taken)
             chosen[taken++] = i;
     return taken;
 }
@@ -35,6 +28,6 @@ tg_status tg_map_vectors(const float *vectors, size_t count, size_t width,
     for (size_t i = 0; i < count * width; i++)
         if (!isfinite(vectors[i]))
             return tg_fail(error, TG_ERROR_ARGUMENT, "vector %zu is not finite", i / width + 1);
-    tg_options defaults;
-    return tg_tsne(vectors, count, width, or_defaults(options, &defaults), monitor, points, error);
+    tg_options settings = tg_options_or_defaults(options);
+    return tg_tsne(vectors, count, width, &settings, monitor, points, error);
 }

@@ -20,10 +20,7 @@ typedef struct {
 
 static tg_status choose_method(training *run, const tg_options *given, const tg_method **method,
                                tg_error *error) {
-    if (given)
-        run->options = *given;
-    else
-        tg_options_init(&run->options);
+    run->options = tg_options_or_defaults(given);
     *method = tg_find_method(run->options.method);
     if (!*method)
         return tg_fail(error, TG_ERROR_UNSUPPORTED, "this build has no method '%s'",

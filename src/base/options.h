@@ -32,6 +32,15 @@ static inline bool tg_is(const char *choice, const char *value) {
 
 void tg_options_init(tg_options *options);
 
+/* A copy of `options`, which may be NULL. */
+static inline tg_options tg_options_or_defaults(const tg_options *options) {
+    if (options)
+        return *options;
+    tg_options defaults;
+    tg_options_init(&defaults);
+    return defaults;
+}
+
 /* Applies "name=value name=value" to the settings that the caller has not given. */
 void tg_options_preset(tg_options *options, const char *preset);
 

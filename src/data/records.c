@@ -55,10 +55,7 @@ tg_status tg_records_open(const char *path, tg_label_use use, bool streaming,
                           const tg_monitor *monitor, tg_records **records, tg_error *error) {
     tg_records *opened;
     TG_CHECK(TG_NEW(opened, 1, error));
-    if (options)
-        opened->options = *options;
-    else
-        tg_options_init(&opened->options);
+    opened->options = tg_options_or_defaults(options);
     /* --text names a column of the training file; extra texts may come in another layout. */
     if (use == TG_LABELS_IGNORED && !streaming && preferred)
         *opened->options.text = '\0';

@@ -1,6 +1,5 @@
 #include "store/http.h"
 
-#include <curl/curl.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/monitor.h"
+#include "store/libcurl.h"
 
 enum {
     MAX_FRUITLESS_ATTEMPTS = 3,
@@ -19,51 +19,54 @@ enum {
 };
 
 typedef struct {
-    CURL *curl;
+    tg_libcurl curl;
+    CURL *handle;
     struct curl_slist *headers;
     char reason[CURL_ERROR_SIZE]; /* why the last attempt failed */
     long status;                  /* of the last response */
 } request;
 
 static void request_close(request *r) {
-    curl_easy_cleanup(r->curl);
-    curl_slist_free_all(r->headers);
+    r->curl.easy_cleanup(r->handle);
+    r->curl.slist_free_all(r->headers);
 }
 
 static tg_status request_open(request *r, const tg_http_settings *settings, const char *url,
                               long timeout, tg_error *error) {
-    *r = (request){curl_easy_init()};
+    *r = (request){0};
+    TG_CHECK(tg_libcurl_load(&r->curl, error));
+    r->handle = r->curl.easy_init();
     if (*settings->token) {
         /* libcurl drops this header when a redirect leaves the first scheme, host and port. */
         char header[TG_HTTP_MAX_TOKEN + 32];
         snprintf(header, sizeof header, "Authorization: Bearer %s", settings->token);
-        r->headers = curl_slist_append(NULL, header);
+        r->headers = r->curl.slist_append(NULL, header);
     }
-    if (!r->curl || (*settings->token && !r->headers)) {
+    if (!r->handle || (*settings->token && !r->headers)) {
         request_close(r);
         return tg_out_of_memory(error);
     }
-    curl_easy_setopt(r->curl, CURLOPT_URL, url);
-    curl_easy_setopt(r->curl, CURLOPT_HTTPHEADER, r->headers);
-    curl_easy_setopt(r->curl, CURLOPT_USERAGENT, "textgraft/" TG_VERSION);
-    curl_easy_setopt(r->curl, CURLOPT_FOLLOWLOCATION, 1L);
-    curl_easy_setopt(r->curl, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
-    curl_easy_setopt(r->curl, CURLOPT_FAILONERROR, 1L);
-    curl_easy_setopt(r->curl, CURLOPT_ERRORBUFFER, r->reason);
-    curl_easy_setopt(r->curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(r->curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_SECONDS);
-    curl_easy_setopt(r->curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(r->curl, CURLOPT_LOW_SPEED_TIME, timeout);
+    r->curl.easy_setopt(r->handle, CURLOPT_URL, url);
+    r->curl.easy_setopt(r->handle, CURLOPT_HTTPHEADER, r->headers);
+    r->curl.easy_setopt(r->handle, CURLOPT_USERAGENT, "textgraft/" TG_VERSION);
+    r->curl.easy_setopt(r->handle, CURLOPT_FOLLOWLOCATION, 1L);
+    r->curl.easy_setopt(r->handle, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
+    r->curl.easy_setopt(r->handle, CURLOPT_FAILONERROR, 1L);
+    r->curl.easy_setopt(r->handle, CURLOPT_ERRORBUFFER, r->reason);
+    r->curl.easy_setopt(r->handle, CURLOPT_NOSIGNAL, 1L);
+    r->curl.easy_setopt(r->handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_SECONDS);
+    r->curl.easy_setopt(r->handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    r->curl.easy_setopt(r->handle, CURLOPT_LOW_SPEED_TIME, timeout);
     if (settings->certificates)
-        curl_easy_setopt(r->curl, CURLOPT_CAINFO, settings->certificates);
+        r->curl.easy_setopt(r->handle, CURLOPT_CAINFO, settings->certificates);
     return TG_OK;
 }
 
 static CURLcode request_send(request *r) {
-    CURLcode result = curl_easy_perform(r->curl);
-    curl_easy_getinfo(r->curl, CURLINFO_RESPONSE_CODE, &r->status);
+    CURLcode result = r->curl.easy_perform(r->handle);
+    r->curl.easy_getinfo(r->handle, CURLINFO_RESPONSE_CODE, &r->status);
     if (!*r->reason)
-        snprintf(r->reason, sizeof r->reason, "%s", curl_easy_strerror(result));
+        snprintf(r->reason, sizeof r->reason, "%s", r->curl.easy_strerror(result));
     return result;
 }
 
@@ -84,16 +87,18 @@ static bool pause_to_retry(int *failures) {
 /* ---- HEAD ---- */
 
 typedef struct {
+    const tg_libcurl *curl;
     tg_http_facts *facts;
     char linked_etag[sizeof((tg_http_facts){0}.etag)];
     bool complete;
 } inquiry;
 
 /* If `line` is the header `name`, copies its value without the W/ and quotes of an etag. */
-static void copy_header(tg_text line, const char *name, char *value, size_t capacity) {
+static void copy_header(const tg_libcurl *curl, tg_text line, const char *name, char *value,
+                        size_t capacity) {
     size_t start = strlen(name);
     size_t end = line.size;
-    if (end < start || !curl_strnequal(line.data, name, start))
+    if (end < start || !curl->strnequal(line.data, name, start))
         return;
     const char *quote = memchr(line.data, '"', end);
     start = quote ? (size_t)(quote - line.data) : start;
@@ -109,10 +114,10 @@ static void copy_header(tg_text line, const char *name, char *value, size_t capa
 static size_t on_header(char *bytes, size_t one, size_t size, void *context) {
     inquiry *q = context;
     tg_text line = {bytes, one * size};
-    copy_header(line, "X-Repo-Commit:", q->facts->commit, sizeof q->facts->commit);
-    copy_header(line, "X-Error-Code:", q->facts->error_code, sizeof q->facts->error_code);
-    copy_header(line, "ETag:", q->facts->etag, sizeof q->facts->etag);
-    copy_header(line, "X-Linked-Etag:", q->linked_etag, sizeof q->linked_etag);
+    copy_header(q->curl, line, "X-Repo-Commit:", q->facts->commit, sizeof q->facts->commit);
+    copy_header(q->curl, line, "X-Error-Code:", q->facts->error_code, sizeof q->facts->error_code);
+    copy_header(q->curl, line, "ETag:", q->facts->etag, sizeof q->facts->etag);
+    copy_header(q->curl, line, "X-Linked-Etag:", q->linked_etag, sizeof q->linked_etag);
     bool ends_response = line.size <= strlen("\r\n");
     q->complete = ends_response && *q->linked_etag && *q->facts->commit;
     return q->complete ? 0 : line.size;
@@ -123,16 +128,16 @@ tg_status tg_http_head(const tg_http_settings *settings, const char *url, tg_htt
     request r;
     inquiry q;
     TG_CHECK(request_open(&r, settings, url, settings->head_timeout, error));
-    curl_easy_setopt(r.curl, CURLOPT_NOBODY, 1L);
-    curl_easy_setopt(r.curl, CURLOPT_FAILONERROR, 0L); /* a refusal's headers matter too */
-    curl_easy_setopt(r.curl, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(r.curl, CURLOPT_HEADERDATA, &q);
+    r.curl.easy_setopt(r.handle, CURLOPT_NOBODY, 1L);
+    r.curl.easy_setopt(r.handle, CURLOPT_FAILONERROR, 0L); /* a refusal's headers matter too */
+    r.curl.easy_setopt(r.handle, CURLOPT_HEADERFUNCTION, on_header);
+    r.curl.easy_setopt(r.handle, CURLOPT_HEADERDATA, &q);
     CURLcode result;
     bool answered;
     int failures = 0;
     do {
         *facts = (tg_http_facts){0};
-        q = (inquiry){facts};
+        q = (inquiry){&r.curl, facts};
         result = request_send(&r);
         answered = (result == CURLE_OK || q.complete) && (r.status < 400 || is_refusal(r.status));
     } while (!answered && result != CURLE_OPERATION_TIMEDOUT && pause_to_retry(&failures));
@@ -158,7 +163,7 @@ typedef struct {
     curl_off_t start;  /* the file's size when this attempt began */
     curl_off_t shown;  /* the size last reported */
     tg_status stopped; /* why a callback ended the transfer */
-    CURL *curl;
+    const request *request;
 } transfer;
 
 static size_t on_body(char *bytes, size_t one, size_t size, void *context) {
@@ -175,7 +180,7 @@ static int on_progress(void *context, curl_off_t expected, curl_off_t received, 
     (void)to_send, (void)sent;
     transfer *t = context;
     long status = 0;
-    curl_easy_getinfo(t->curl, CURLINFO_RESPONSE_CODE, &status);
+    t->request->curl.easy_getinfo(t->request->handle, CURLINFO_RESPONSE_CODE, &status);
     bool is_the_file = status / 100 == 2 && expected > 0; /* not the body of a redirect */
     bool already_finished = received == expected && t->shown == t->start + received;
     if (t->stopped == TG_OK && is_the_file && !already_finished) {
@@ -191,7 +196,7 @@ static tg_status complete_file(request *r, transfer *t) {
     curl_off_t furthest = lseek(t->descriptor, 0, SEEK_END);
     for (int failures = 0;;) {
         t->start = lseek(t->descriptor, 0, SEEK_END);
-        curl_easy_setopt(r->curl, CURLOPT_RESUME_FROM_LARGE, t->start);
+        r->curl.easy_setopt(r->handle, CURLOPT_RESUME_FROM_LARGE, t->start);
         CURLcode result = request_send(r);
         TG_CHECK(t->stopped);
         /* 416: there is nothing after the bytes that are already here. */
@@ -215,13 +220,13 @@ tg_status tg_http_download(const tg_http_settings *settings, const char *url, co
                            const tg_monitor *monitor, const char *stage, tg_error *error) {
     request r;
     TG_CHECK(request_open(&r, settings, url, settings->download_timeout, error));
-    transfer t = {path, stage, monitor, error, .curl = r.curl};
-    curl_easy_setopt(r.curl, CURLOPT_BUFFERSIZE, (long)CURL_MAX_READ_SIZE);
-    curl_easy_setopt(r.curl, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(r.curl, CURLOPT_WRITEDATA, &t);
-    curl_easy_setopt(r.curl, CURLOPT_XFERINFOFUNCTION, on_progress);
-    curl_easy_setopt(r.curl, CURLOPT_XFERINFODATA, &t);
-    curl_easy_setopt(r.curl, CURLOPT_NOPROGRESS, 0L);
+    transfer t = {path, stage, monitor, error, .request = &r};
+    r.curl.easy_setopt(r.handle, CURLOPT_BUFFERSIZE, (long)CURL_MAX_READ_SIZE);
+    r.curl.easy_setopt(r.handle, CURLOPT_WRITEFUNCTION, on_body);
+    r.curl.easy_setopt(r.handle, CURLOPT_WRITEDATA, &t);
+    r.curl.easy_setopt(r.handle, CURLOPT_XFERINFOFUNCTION, on_progress);
+    r.curl.easy_setopt(r.handle, CURLOPT_XFERINFODATA, &t);
+    r.curl.easy_setopt(r.handle, CURLOPT_NOPROGRESS, 0L);
     t.descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     tg_status status =
         t.descriptor >= 0 ? complete_file(&r, &t) : tg_fail_errno(error, "write", path);

@@ -1,9 +1,9 @@
 #include "store/hub_settings.h"
 
-#include <curl/curl.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -17,8 +17,8 @@ static const char *variable(const char *name, const char *fallback) {
 }
 
 static bool is_true(const char *value) {
-    return curl_strequal(value, "1") || curl_strequal(value, "on") || curl_strequal(value, "yes") ||
-           curl_strequal(value, "true");
+    return !strcasecmp(value, "1") || !strcasecmp(value, "on") || !strcasecmp(value, "yes") ||
+           !strcasecmp(value, "true");
 }
 
 static long seconds(const char *name, long fallback) {

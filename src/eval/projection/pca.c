@@ -7,7 +7,7 @@
 #include "base/random.h"
 #include "base/vectorized.h"
 
-enum { ROUNDS = 6 };
+enum { ROUNDS = 6, LANES = 16 };
 
 /* What is left of a direction, once the earlier ones are taken out, is noise below this share. */
 static const double LEAST_SHARE = 1e-10;
@@ -18,9 +18,10 @@ TG_VECTORIZED void tg_weigh_components(const float *weights, size_t stride,
     tg_components sum = {{0}};
     for (size_t i = 0; i < count; i++) {
         float weight = weights[i * stride];
-#pragma GCC unroll 64 /* which keeps the sums in registers */
-        for (size_t c = 0; c < TG_COMPONENTS; c++)
-            sum.at[c] += weight * rows[i].at[c];
+#pragma GCC unroll 4 /* which keeps the sums in registers */
+        for (size_t first = 0; first < TG_COMPONENTS; first += LANES)
+            for (size_t c = 0; c < LANES; c++)
+                sum.at[first + c] += weight * rows[i].at[first + c];
     }
     *out = sum;
 }

@@ -1,6 +1,7 @@
 /* The push between all pairs of points in the plane, in n log n time (Barnes-Hut).
  *
- * With w(i, j) = 1 / (1 + |y_i - y_j|^2), point i is pushed by the sum over j of w^2 (y_i - y_j). */
+ * With w(i, j) = 1 / (1 + |y_i - y_j|^2), point i is pushed by the sum over j of w^2 (y_i - y_j).
+ */
 #pragma once
 
 #include "base/error.h"

@@ -4,6 +4,7 @@
 
 #include "method/gtpm/embedding.h"
 #include "method/gtpm/search.h"
+#include "method/gtpm/vectors.h"
 #include "method/stored_settings.h"
 #include "method/supervision.h"
 #include "method/workspaces.h"
@@ -126,4 +127,8 @@ done:
     return status;
 }
 
-const tg_family tg_anonymous_walk_family = {fit, open_model, score, close_model};
+static tg_embedder embedder(void *state) {
+    return tg_gtpm_embedder(&((model *)state)->embedding);
+}
+
+const tg_family tg_anonymous_walk_family = {fit, open_model, score, close_model, embedder};

@@ -4,6 +4,7 @@
 #include <omp.h>
 
 #include "method/gtpm/profiles.h"
+#include "method/gtpm/vectors.h"
 
 static tg_status open_model(const tg_archive *archive, size_t classes, bool multi_label,
                             void **state, tg_error *error) {
@@ -64,4 +65,5 @@ done:
     return status;
 }
 
-const tg_family tg_class_walk_family = {tg_class_walk_fit, open_model, score, close_model};
+const tg_family tg_class_walk_family = {tg_class_walk_fit, open_model, score, close_model,
+                                        tg_class_walk_embedder};

@@ -3,6 +3,7 @@
 
 #include <stdalign.h>
 
+#include "base/vectorized.h"
 #include "tensor/csr.h"
 
 enum { TG_LANES = 16 };
@@ -10,14 +11,6 @@ enum { TG_LANES = 16 };
 typedef struct {
     alignas(64) float lane[TG_LANES];
 } tg_lanes;
-
-/* Compiles a function for each vector width; the loader picks one. It must hold no OpenMP region,
- * which would be compiled only once. */
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define TG_VECTORIZED __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define TG_VECTORIZED
-#endif
 
 /* Zeroed rows for free(). */
 TG_MUST_USE tg_status tg_lanes_new(size_t count, tg_lanes **out, tg_error *error);
