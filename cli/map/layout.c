@@ -5,7 +5,7 @@
 
 #include "../command.h"
 
-enum { PADDING = 28, CELL = 20, SPIRAL_STEPS = 400 };
+enum { PADDING = 28, CELL = 20, SPIRAL_STEPS = 400, MOST_STRETCH = 3 };
 enum { GRID_COLUMNS = PANEL_WIDTH / CELL + 3, GRID_ROWS = PANEL_HEIGHT / CELL + 3 };
 
 /* The first few differ most, in lightness too, so that they survive colour blindness. */
@@ -41,20 +41,22 @@ fitted_text fit_text(const char *text, float size, float most) {
     return (fitted_text){{text, at}, width, false};
 }
 
-/* One scale for both axes. */
+/* The axes have no units, so the shorter is stretched to fill the panel, within reason. */
 static void place_dots(map_layout *layout, const tg_point *points) {
     tg_point low = points[0], high = points[0];
     for (size_t i = 0; i < layout->count; i++) {
         low = (tg_point){fminf(low.x, points[i].x), fminf(low.y, points[i].y)};
         high = (tg_point){fmaxf(high.x, points[i].x), fmaxf(high.y, points[i].y)};
     }
-    float units = fmaxf((high.x - low.x) / (PANEL_WIDTH - 2 * PADDING),
-                        (high.y - low.y) / (PANEL_HEIGHT - 2 * PADDING));
-    units = fmaxf(units, 1e-9F);
-    for (size_t i = 0; i < layout->count; i++)
-        layout->dots[i] = (tg_point){
-            MARGIN + PANEL_WIDTH / 2.0F + (points[i].x - (low.x + high.x) / 2) / units,
-            PANEL_TOP + PANEL_HEIGHT / 2.0F - (points[i].y - (low.y + high.y) / 2) / units};
+    tg_point middle = {(low.x + high.x) / 2, (low.y + high.y) / 2};
+    tg_point pixel = {(high.x - low.x) / (PANEL_WIDTH - 2 * PADDING),
+                      (high.y - low.y) / (PANEL_HEIGHT - 2 * PADDING)};
+    float least = fmaxf(fmaxf(pixel.x, pixel.y) / MOST_STRETCH, 1e-9F);
+    pixel = (tg_point){fmaxf(pixel.x, least), fmaxf(pixel.y, least)};
+    for (size_t i = 0; i < layout->count; i++) {
+        layout->dots[i].x = MARGIN + PANEL_WIDTH / 2.0F + (points[i].x - middle.x) / pixel.x;
+        layout->dots[i].y = PANEL_TOP + PANEL_HEIGHT / 2.0F - (points[i].y - middle.y) / pixel.y;
+    }
 }
 
 /* ---- Groups ---- */

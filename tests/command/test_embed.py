@@ -186,7 +186,7 @@ class MapTest(EmbedTest):
         labels = ["<b>&amp;</b>", "]]>'\"", "a\x1bb\uffff", "名" * 99, ""]
         rows = [(text, labels[i % 5]) for i, (text, _) in enumerate(topic_rows(40))]
         _, shown = self.plot(self.write_csv("<&.csv", rows))
-        for expected in ("<&.csv", "<b>&amp;</b>", "]]>'\"", "a\\x1bb\ufffd", "(no label)"):
+        for expected in ("<&.csv", "<b>&amp;</b>", "]]>'\"", "a b\ufffd", "(no label)"):
             self.assertIn(expected, shown)
         self.assertTrue(any(text.endswith("名…") for text in shown))
 

@@ -55,7 +55,7 @@ class Pages(CommandTest):
             page,
             "run build/tests/settings_page > docs/settings.md",
         )
-        help_text = self.run_command("train", "--help").stdout
+        help_text = "".join(self.run_command(name, "--help").stdout for name in ("train", "embed"))
         for setting in re.findall(r"^\| `(\w+)`", page, re.MULTILINE):
             self.assertIn(f"  {setting}=", help_text)
 
