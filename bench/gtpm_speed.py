@@ -63,10 +63,15 @@ def walk_matrices(start: np.ndarray, cells: np.ndarray, walks: int, out: np.ndar
                 while visited[number] != node:
                     number += 1
                 distinct += number == distinct
-                matrix[previous, number] += 1
+                matrix[previous, number] += np.float32(1)
                 previous = number
-        for row in matrix:
-            row /= max(row.sum(), 1)
+        for row in range(LENGTH + 1):
+            total = np.float32(0)
+            for column in range(LENGTH + 1):
+                total += matrix[row, column]
+            scale = np.float32(1) / max(total, np.float32(1))
+            for column in range(LENGTH + 1):
+                matrix[row, column] *= scale
 
 
 def time_numba(graph: Path, words: int, walks: int) -> tuple[float, float]:

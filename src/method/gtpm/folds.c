@@ -8,6 +8,7 @@
 #include "method/gtpm/blend.h"
 #include "method/gtpm/classes.h"
 #include "method/gtpm/profiles.h"
+#include "method/linear/kinship.h"
 #include "method/supervision.h"
 
 enum {
@@ -44,21 +45,27 @@ static tg_csr rows_of(const tg_csr *matrix, size_t first, size_t count) {
     return (tg_csr){count, matrix->cols, matrix->start + first, matrix->column, matrix->value};
 }
 
-/* Deals each class's texts round the folds, in a random order. */
+/* Deals each class's texts round the folds, in a random order. Near copies stay together. */
 static tg_status deal_folds(fitting *f, tg_error *error) {
     const tg_task *task = f->task;
-    size_t count = f->corpus.labeled, *order, *next;
+    size_t count = f->corpus.labeled, *order, *eldest, *next;
     TG_CHECK(TG_ARENA_NEW(&f->arena, f->fold, count, error));
     TG_CHECK(TG_ARENA_NEW(&f->arena, order, count, error));
+    TG_CHECK(TG_ARENA_NEW(&f->arena, eldest, count, error));
     TG_CHECK(TG_ARENA_NEW(&f->arena, next, task->classes, error));
+    tg_design design = {.terms = f->labeled.texts, .terms_transposed = f->labeled.holders};
+    TG_CHECK(tg_group_near_copies(&design, eldest, error));
     for (size_t i = 0; i < count; i++)
         order[i] = i;
     tg_random random = tg_random_stream((uint64_t)task->options->seed, 1);
     tg_shuffle(&random, order, count);
     for (size_t i = 0; i < count; i++) {
-        size_t c = (size_t)tg_list(&task->labels, order[i])[0];
-        f->fold[order[i]] = (uint8_t)((c + next[c]++) % FOLDS);
+        size_t text = order[i], c = (size_t)tg_list(&task->labels, text)[0];
+        if (eldest[text] == text)
+            f->fold[text] = (uint8_t)((c + next[c]++) % FOLDS);
     }
+    for (size_t text = 0; text < count; text++)
+        f->fold[text] = f->fold[eldest[text]];
     return TG_OK;
 }
 
