@@ -7,7 +7,8 @@ enum { SURVEY_ROWS = 100, TITLE_ROWS = 30 };
 typedef struct {
     tg_cursor start;
     size_t width, filled;
-    size_t names; /* cells that are a known column name */
+    size_t names;          /* cells that are a known column name */
+    uint64_t name_columns; /* a bit for each of them */
     bool asked_for;
     bool plain; /* every cell looks like a name */
     bool spaced, numbered;
@@ -30,8 +31,10 @@ static void count_names(const tg_input *input, row_shape *shape) {
         if (!cell.size)
             continue;
         bool asked_for = is_asked_for(input, cell);
+        bool known = asked_for || tg_usual_role(cell) != TG_ROLE_UNKNOWN;
         shape->filled++;
-        shape->names += asked_for || tg_usual_role(cell) != TG_ROLE_UNKNOWN;
+        shape->names += known;
+        shape->name_columns |= (uint64_t)known << i % 64;
         shape->asked_for |= asked_for;
         shape->plain &= asked_for || tg_looks_like_name(cell);
     }
@@ -93,11 +96,20 @@ static size_t usual_width(const row_shape *shapes, size_t count) {
     return most && 3 * most <= 2 * count ? narrowest : commonest;
 }
 
+/* Whether other rows have known names in all the columns where this one has: "7,Question,Tweet". */
+static bool names_are_values(const row_shape *shapes, size_t count, size_t index) {
+    uint64_t own = shapes[index].name_columns;
+    for (size_t i = 0; i < count; i++)
+        if (i != index)
+            own &= ~shapes[i].name_columns;
+    return !own;
+}
+
 /* One name could be a class called "question", so it needs more in its favour than two do. */
-static bool could_be_header(const row_shape *shapes, size_t index) {
+static bool could_be_header(const row_shape *shapes, size_t count, size_t index) {
     const row_shape *shape = &shapes[index];
-    if (shape->names != 1)
-        return shape->names > 1;
+    if (shape->names > 1)
+        return shape->plain || shape->asked_for || !names_are_values(shapes, count, index);
     for (size_t i = 0; i < index; i++)
         if (shapes[i].filled >= shape->filled)
             return false;
@@ -127,7 +139,7 @@ static size_t first_below_titles(const row_shape *shapes, size_t count, size_t w
 static size_t find_top(const row_shape *shapes, size_t count, size_t *names) {
     size_t top = 0, candidates = TG_MIN(count, TITLE_ROWS);
     for (size_t i = 0; i < candidates; i++)
-        if (shapes[i].names > *names && could_be_header(shapes, i)) {
+        if (shapes[i].names > *names && could_be_header(shapes, candidates, i)) {
             top = i;
             *names = shapes[i].names;
         }

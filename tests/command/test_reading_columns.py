@@ -38,6 +38,14 @@ class Columns(RecordsTest):
         rows = [("reset password", "question"), *TICKETS, ("where is it now", "question")]
         self.assertEqual(self.rows(tabs("", "{1}/{0}", rows)), rows)
 
+    def test_a_record_with_two_values_named_like_columns_makes_no_header(self):
+        kinds = ["Question/Tweet", "Complaint/Email", "Feedback/Message"] * 2
+        rows = [(text, kind) for (text, _), kind in zip(TICKETS, kinds, strict=True)]
+        expected = [(text, kind.split("/")[0]) for text, kind in rows]
+        for header in ("ticket_id/ticket_type/channel/ticket_text", "nr/type/channel/details", ""):
+            with self.subTest(header=header):
+                self.assertEqual(self.rows(tabs(header, "{2}/{1}/{0}", rows), label=2), expected)
+
     def test_a_short_first_record_of_a_rare_class_makes_no_header(self):
         for first in (("that isn't right", "other"), ("第三批创业板新股", "other")):
             rows = [first, *TICKETS]
