@@ -124,7 +124,8 @@ static bool is_evidently_table(const tg_survey *survey) {
         return survey->rows >= UNIFORM_ROWS && 3 * survey->regular > 2 * survey->rows;
     if (survey->names && !survey->top_spaced)
         return !survey->rows_above || is_uniform(survey);
-    return survey->separator == '\t' && is_uniform(survey);
+    bool headed = survey->names_text && !survey->top_spaced;
+    return (headed || survey->separator == '\t') && is_uniform(survey);
 }
 
 /* A file of bare texts may be called .csv too, and its commas then divide nothing. */
@@ -166,6 +167,19 @@ static tg_status use_table(tg_input *input, tg_survey survey, bool separator_kno
     return tg_settle_header(input, &survey, profile, error);
 }
 
+/* Input that is read as plain lines may yet have been meant as a table. */
+static void note_doubts(const tg_input *input, const tg_survey *survey) {
+    if (is_uniform(survey) && !survey->spaced)
+        tg_note(input->monitor,
+                "%s: each line is read as one text, though '%c' divides them all alike; for a "
+                "table, pass --set input_format=csv",
+                input->source.name, survey->separator);
+    else if ((survey->names || survey->names_text) && !survey->rows_above && !survey->top_spaced)
+        tg_note(input->monitor,
+                "%s: line %zu is read as a text; if it is a header, pass --set header=yes",
+                input->source.name, survey->top.line);
+}
+
 static tg_status sniff_table(tg_input *input, const opening *first, tg_profile *profile,
                              tg_error *error) {
     char separators[sizeof SEPARATORS] = "";
@@ -181,11 +195,7 @@ static tg_status sniff_table(tg_input *input, const opening *first, tg_profile *
         return use_format(input, TG_FASTTEXT, profile, error);
     if (expected || is_evidently_table(&survey))
         return use_table(input, survey, !separators[1], profile, error);
-    if (is_uniform(&survey) && !survey.spaced)
-        tg_note(input->monitor,
-                "%s: each line is read as one text, though '%c' divides them all alike; for a "
-                "table, pass --set input_format=csv",
-                input->source.name, survey.separator);
+    note_doubts(input, &survey);
     return use_format(input, TG_LINES, profile, error);
 }
 

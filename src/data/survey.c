@@ -10,7 +10,8 @@ typedef struct {
     size_t names;          /* cells that are a known column name */
     uint64_t name_columns; /* a bit for each of them */
     bool asked_for;
-    bool plain; /* every cell looks like a name */
+    bool names_text; /* a cell ends in a usual name for text: "review_text" */
+    bool plain;      /* every cell looks like a name */
     bool spaced, numbered;
 } row_shape;
 
@@ -36,6 +37,7 @@ static void count_names(const tg_input *input, row_shape *shape) {
         shape->names += known;
         shape->name_columns |= (uint64_t)known << i % 64;
         shape->asked_for |= asked_for;
+        shape->names_text |= tg_suggested_role(cell) == TG_ROLE_TEXT;
         shape->plain &= asked_for || tg_looks_like_name(cell);
     }
 }
@@ -47,7 +49,8 @@ static row_shape measure_row(const tg_input *input, tg_cursor start, tg_cursor e
         count_names(input, &shape);
     tg_text raw =
         tg_between(tg_source_at(&input->source, start), tg_source_at(&input->source, end));
-    const char *mark = memchr(raw.data, input->table.separator, raw.size);
+    size_t skipped = input->row.cells[0].size; /* quotes may protect separators in the first cell */
+    const char *mark = memchr(raw.data + skipped, input->table.separator, raw.size - skipped);
     shape.spaced = mark && *mark != '\t' && mark + 1 < tg_end(raw) && mark[1] == ' ';
     char number[24];
     snprintf(number, sizeof number, "%zu", index);
@@ -158,7 +161,7 @@ static void sum_up(const row_shape *shapes, size_t count, tg_survey *survey) {
     survey->top = shapes[top].start;
     survey->rows_above = top;
     survey->top_spaced = shapes[top].spaced;
-
+    survey->names_text = shapes[top].plain && shapes[top].names_text;
     survey->asked_for = shapes[top].asked_for;
     survey->row_names = has_row_names(shapes, count);
     size_t first = survey->names ? top : 0;

@@ -16,9 +16,9 @@ typedef struct {
     size_t rows_above; /* that are not blank */
     size_t names;      /* in it */
     bool top_spaced;   /* it is one of the `spaced` */
-
-    bool asked_for; /* one of its names is in the settings or the model */
-    bool row_names; /* each row below has one cell more, its number, as R writes tables */
+    bool names_text;   /* its cells are brief, and one ends in a usual name for text */
+    bool asked_for;    /* one of its names is in the settings or the model */
+    bool row_names;    /* each row below has one cell more, its number, as R writes tables */
 } tg_survey;
 
 /* Looks from the input's cursor, without waiting. `expected` says that the input is a table. */

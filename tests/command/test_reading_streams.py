@@ -36,8 +36,22 @@ class Streams(RecordsTest):
             ("id,text\n", "1,{}\n"),
             ("id,ticket\n", "1,{}\n"),
             ("", "bug\t{}\n"),
+            ("Ticket ID,Ticket Description\n", "1,{}\n"),
         ]:
             self.assertEqual(self.texts(header + "".join(map(pattern.format, texts))), texts)
+
+    def test_a_quoted_comma_does_not_make_a_row_a_sentence(self):
+        texts = ["Well, it broke again", "Hi, refund me now", "So, where is my parcel"]
+        rows = "".join(f'"{text}",{i}\n' for i, text in enumerate(texts))
+        self.assertEqual(self.texts(rows, "data.csv"), texts)
+        self.assertEqual(self.texts("review_text,stars\n" + rows), texts)
+
+    def test_a_line_that_may_be_a_header_gets_a_note(self):
+        self.assertEqual(self.texts("text\nit broke\n"), ["text", "it broke"])
+        self.assert_noted("line 1 is read as a text", "header=yes")
+        self.assertEqual(self.texts("text\nit broke\n", header="yes"), ["it broke"])
+        self.texts("refund me\nit broke\n")
+        self.assertEqual(self.notes, "")
 
     def test_ids_in_order_over_many_batches(self):
         records = [{"text": f"text {i}" if i % 7 else "", "id": f"{i:05}"} for i in range(30000)]
