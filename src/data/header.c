@@ -28,32 +28,32 @@ static bool tops_long_texts(const tg_header *header, const tg_profile *below) {
     return column->filled >= 2 && column->letters > (one_word ? 2 : 3) * name.size * column->filled;
 }
 
-/* No cell of a header is a number or comes again below. */
+/* No cell of a header is a figure or comes again below. */
 static bool has_only_new_words(const tg_header *header, const tg_profile *below) {
     for (size_t i = 0; i < header->count; i++) {
         tg_text name = tg_span(header->names[i]);
-        if (tg_profile_has(below, i, name) || tg_is_number(name))
+        if (tg_profile_has(below, i, name) || tg_is_figure(name))
             return false;
     }
     return true;
 }
 
-/* A header of unknown names has words above numbers, or brief names above texts or above classes
+/* A header of unknown names has words above figures, or brief names above texts or above classes
  * so few that a new one is unlikely. */
 static bool stands_out(const tg_header *header, const tg_profile *below) {
-    bool above_numbers = false, above_classes = false, plain = true;
+    bool above_figures = false, above_classes = false, plain = true;
     for (size_t i = 0; i < header->count; i++) {
         const tg_column_profile *column = &below->columns[i];
         tg_text name = tg_span(header->names[i]);
         plain &= tg_looks_like_name(name);
         if (!name.size || !column->counted)
             continue;
-        above_numbers |= column->numbers == column->filled;
+        above_figures |= column->figures == column->filled;
         above_classes |= ROWS_PER_CLASS * column->distinct <= column->counted;
     }
     if (!plain)
-        return above_numbers && below->rows >= 2;
-    return above_numbers || above_classes || tops_long_texts(header, below);
+        return above_figures && below->rows >= 2;
+    return above_figures || above_classes || tops_long_texts(header, below);
 }
 
 static tg_status take_names(tg_input *input, const tg_survey *survey, tg_error *error) {

@@ -24,7 +24,7 @@ static tg_status add_cell(tg_profile *profile, size_t index, tg_text cell, bool 
                           tg_error *error) {
     tg_column_profile *column = &profile->columns[index];
     column->filled++;
-    column->numbers += tg_is_number(cell);
+    column->figures += tg_is_figure(cell);
     count_letters(tg_prefix(cell, CELL_BYTES), column);
     if (!in_place || column->distinct >= TG_MIN(COLUMN_VALUES, ALL_VALUES / profile->count))
         return TG_OK;

@@ -5,7 +5,7 @@
 
 typedef struct {
     size_t filled;  /* cells that are not empty */
-    size_t numbers; /* cells that are a number */
+    size_t figures; /* cells that are a number or a date */
     size_t phrases; /* cells of several words, or of a script that may not space its words */
     size_t letters; /* bytes, over all cells */
     size_t counted, distinct; /* different values among the first `counted` cells */

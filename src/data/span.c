@@ -44,6 +44,14 @@ bool tg_is_number(tg_text text) {
     return digits && marks <= 1;
 }
 
+bool tg_is_figure(tg_text text) {
+    static const char DATE_BYTES[] = "0123456789-/.:";
+    size_t run = 0;
+    while (run < text.size && memchr(DATE_BYTES, text.data[run], sizeof DATE_BYTES - 1))
+        run++;
+    return run >= strlen("1/3/24") || tg_is_number(text);
+}
+
 static bool is_gap(char byte) {
     return (unsigned char)byte <= ' ' || byte == 0x7f;
 }

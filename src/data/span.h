@@ -78,6 +78,8 @@ static inline bool tg_take_piece(tg_text *rest, tg_text mark, tg_text *piece) {
 bool tg_is_utf8(tg_text text);
 /* Digits with an optional sign and decimal mark. */
 bool tg_is_number(tg_text text);
+/* A number, or what begins as dates and times do: "2024-03-01 10:00", "1/3/2024". */
+bool tg_is_figure(tg_text text);
 /* Equal but for ASCII letter case and the kind and amount of white space. */
 bool tg_same_name(tg_text a, tg_text b);
 /* Whether `name` is, as tg_same_name compares, one of those that `mark` joins in `list`. */

@@ -18,6 +18,8 @@ class Columns(RecordsTest):
             ("Nr/Anliegen/Abteilung", "{2}/{0}/{1}"),
             ("Abteilung/Anliegen", "{1}/{0}"),
             ("sentence/label_text", "{0}/{1}"),
+            ("Timestamp/What can we do for you?/Team", "2024-03-01T10:0{2}Z/{0}/{1}"),
+            ("", "1.3.2024 10:0{2}/{0}/{1}"),
             ("", "{2}/{1}/{0}"),
             ("", "{0}/7f3a-99c{2}/{1}"),
         ]:
