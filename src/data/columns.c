@@ -162,7 +162,7 @@ static tg_status guess_label(const chooser *c, tg_error *error) {
                        c->profile->columns[plain].filled ? "has the same value in every row"
                                                          : "is empty",
                        found.categorical.text);
-    const tg_column_list *list = found.named.count ? &found.named : &found.categorical;
+    const tg_column_list *list = found.named.count == 1 ? &found.named : &found.categorical;
     if (!list->count && c->input->use == TG_LABELS_REQUIRED)
         list = &found.remaining;
     if (plain == TG_NONE && list->count > 1)
@@ -207,6 +207,18 @@ static tg_column_list list_text_candidates(const chooser *c) {
     return list;
 }
 
+/* A subject is too short to rival the body, but it is often worth reading too. */
+static void note_unused_text(const chooser *c) {
+    tg_column_list unused = {0};
+    for (size_t i = 0; i < c->header->count; i++)
+        if (is_free(c, i) && role_of(c, i) == TG_ROLE_TEXT && c->profile->columns[i].phrases)
+            tg_list_column(&unused, c->header, i);
+    if (unused.count)
+        tg_note(c->input->monitor,
+                "%s: not reading the text in %s; to join several columns, give --text for each",
+                c->input->source.name, unused.text);
+}
+
 static tg_status guess_text(const chooser *c, tg_error *error) {
     const char *name = c->input->source.name;
     tg_column_list list = list_text_candidates(c);
@@ -222,6 +234,7 @@ static tg_status guess_text(const chooser *c, tg_error *error) {
                        list.text);
     }
     c->choice->text[c->choice->text_count++] = list.first;
+    note_unused_text(c);
     return TG_OK;
 }
 

@@ -31,6 +31,13 @@ class Columns(RecordsTest):
         self.rows(tabs("body/class", "{0}/{1}"))
         self.assert_noted("text from column 'body', labels from column 'class'")
 
+    def test_a_text_column_that_is_left_out_is_reported(self):
+        content = tabs("subject/body/category", "Re {2}/{0}/{1}")
+        self.assertEqual(self.rows(content), TICKETS)
+        self.assert_noted("not reading the text in 'subject'")
+        self.rows(content, text="body")
+        self.assertNotIn("subject", self.notes)
+
     def test_numeric_labels(self):
         rows = [(text, str(i % 2)) for i, (text, _) in enumerate(TICKETS)]
         for header in ("", "stars/words"):
@@ -57,6 +64,7 @@ class Columns(RecordsTest):
         for header, pattern, phrases in [
             ("subject/body/label", "About {0}/{0}/{1}", ("'subject', 'body'", "--text")),
             ("text/team/queue", "{0}/{1}/{1}s", ("'team', 'queue'", "--label")),
+            ("text/type/queue/tags", "{0}/{1}/{1}/{1}", ("'type', 'queue', 'tags'",)),
             ("text/label/queue", "{0}/1/{1}", ("'label' has the same value", "'queue'")),
             ("text/label/queue", "{0}//{1}", ("'label' is empty", "'queue'")),
             ("id/text", "{2}/{0}", ("no labels", "'id', 'text'")),
