@@ -41,9 +41,33 @@ typedef struct {
     size_t capacity;
 } labeler;
 
-/* Whether a cell is a list as Python and JSON print them: ['a', 'b']. */
+static bool starts_with_quote(tg_text text) {
+    return tg_starts_with(text, "'") || tg_starts_with(text, "\"");
+}
+
+static tg_text without_ends(tg_text text) {
+    return (tg_text){text.data + 1, text.size - 2};
+}
+
+/* Whether a cell is a list as programs print them: ['a', 'b'], ('a', 'b'), {a,b}. Neither "(none)"
+ * nor "[bug],[ui]" is one. */
 static bool is_bracketed(tg_text cell) {
-    return cell.size >= 2 && *cell.data == '[' && cell.data[cell.size - 1] == ']';
+    if (cell.size < 2)
+        return false;
+    char open = *cell.data, close = cell.data[cell.size - 1];
+    tg_text items = without_ends(cell);
+    if (open == '(' && close == ')')
+        return !items.size || starts_with_quote(items);
+    bool paired = (open == '[' && close == ']') || (open == '{' && close == '}');
+    return paired && (starts_with_quote(items) || !tg_has_byte(items, close));
+}
+
+/* NumPy puts only spaces between numbers: [ 2 14]. */
+static bool is_spaced_numbers(tg_text items) {
+    for (size_t i = 0; i < items.size; i++)
+        if (!tg_is_blank(items.data[i]) && (items.data[i] < '0' || items.data[i] > '9'))
+            return false;
+    return true;
 }
 
 /* The mark that the most cells hold, and how many do. */
@@ -65,12 +89,12 @@ static const char *commonest_joiner(const tg_label_cells *cells, size_t *holders
 }
 
 /* Takes the next item of a bracketed list. Quotes round it protect its commas. */
-static bool take_printed_item(tg_text *rest, tg_text *item) {
+static bool take_printed_item(tg_text *rest, tg_text joiner, tg_text *item) {
     *rest = tg_trim(*rest);
-    bool quoted = rest->size && (*rest->data == '\'' || *rest->data == '"');
-    const char *close = quoted ? memchr(rest->data + 1, *rest->data, rest->size - 1) : NULL;
+    const char *close =
+        starts_with_quote(*rest) ? memchr(rest->data + 1, *rest->data, rest->size - 1) : NULL;
     if (!close)
-        return tg_take_piece(rest, tg_span(","), item);
+        return tg_take_piece(rest, joiner, item);
     *item = tg_between(rest->data + 1, close);
     *rest = tg_between(close + 1, tg_end(*rest));
     return true;
@@ -113,8 +137,9 @@ static tg_status split_cell(labeler *l, size_t index, tg_error *error) {
     if (!tg_is_list(rest) && !l->options->multi_label)
         return add_label(l, index, rest, error);
     if (is_bracketed(rest)) {
-        rest = (tg_text){rest.data + 1, rest.size - 2};
-        while (take_printed_item(&rest, &label))
+        rest = without_ends(rest);
+        tg_text between = tg_span(is_spaced_numbers(rest) ? " " : ",");
+        while (take_printed_item(&rest, between, &label))
             TG_CHECK(add_label(l, index, label, error));
         return TG_OK;
     }
@@ -179,7 +204,8 @@ static void note_unlabeled(const labeler *l, const tg_monitor *monitor) {
 static bool looks_joined(const labeler *l, tg_text cell) {
     tg_text rest = cell, first;
     if (is_bracketed(cell))
-        return tg_has_byte(cell, '\'') || tg_has_byte(cell, '"') || tg_has_byte(cell, ',');
+        return starts_with_quote(without_ends(cell)) || tg_has_byte(cell, ',') ||
+               (tg_has_byte(cell, ' ') && is_spaced_numbers(without_ends(cell)));
     return !tg_is_list(cell) && tg_take_piece(&rest, tg_span(l->joiner), &first) && rest.size &&
            (tg_distinct_find(&l->table.names, tg_trim(first), 0) != TG_NONE ||
             tg_distinct_find(&l->table.names, tg_trim(rest), 0) != TG_NONE);

@@ -143,6 +143,23 @@ class Labels(RecordsTest):
         self.assertEqual(self.labels(["['x, y', 'z']", "[]"], multi_label="true"), ["x, y+z", ""])
         self.assertEqual(self.labels(["x, y / z"], multi_label=1, label_separator="/"), ["x, y+z"])
 
+    def test_lists_as_other_programs_print_them(self):
+        for cell, labels in [
+            ("('b', 'a')", "a+b"),
+            ("('a',)", "a"),
+            ("{'b', 'a'}", "a+b"),
+            ('{a,"b c"}', "a+b c"),
+            ("{}", ""),
+            ("['b' 'a']", "a+b"),
+            ("[ 2 14]", "2+14"),
+            ("[top 10, 2 x]", "2 x+top 10"),
+            ("(none)", "(none)"),
+            ("[bug],[ui]", "[bug]+[ui]"),
+        ]:
+            self.assertEqual(self.labels(["z", cell], multi_label="true"), ["z", labels])
+        self.labels(["[2]", "[2 14]"])
+        self.assert_noted("--multi-label")
+
     def test_joined_labels_without_the_flag_get_a_note(self):
         self.assertEqual(self.labels(["a", "a,b"]), ["a", "a,b"])
         self.assert_noted("'a,b' (line 3)", "--multi-label")
