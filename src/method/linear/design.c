@@ -80,12 +80,6 @@ static tg_status build_graph(const tg_text *texts, size_t count, const tg_option
     return status;
 }
 
-static void append(tg_csr *parts, size_t row, size_t column, float value) {
-    size_t at = parts->start[row + 1]++;
-    parts->column[at] = (int32_t)column;
-    parts->value[at] = value;
-}
-
 static void append_grams(tg_design *design, const tg_census *census, size_t row, tg_text word) {
     uint64_t hashes[TG_MOST_GRAMS];
     size_t count = tg_word_grams(word, hashes);
@@ -93,8 +87,8 @@ static void append_grams(tg_design *design, const tg_census *census, size_t row,
     tg_weight_table_find(&census->table, hashes, count, found);
     for (size_t g = 0; g < count; g++)
         if (found[g] >= census->gram_start)
-            append(&design->parts, row, design->first_gram + found[g] - census->gram_start,
-                   tg_gram_value(count));
+            tg_csr_append(&design->parts, row, design->first_gram + found[g] - census->gram_start,
+                          tg_gram_value(count));
 }
 
 /* The word's row of PMI + I, scaled to length 1. */
@@ -107,9 +101,10 @@ static void append_neighbors(tg_design *design, const word_graph *graph, size_t 
     for (size_t e = pmi->start[node]; e < pmi->start[node + 1]; e++)
         squares += pmi->value[e] * pmi->value[e];
     float scale = tg_unit_scale(squares);
-    append(&design->parts, row, design->first_neighbor + node, scale);
+    tg_csr_append(&design->parts, row, design->first_neighbor + node, scale);
     for (size_t e = pmi->start[node]; e < pmi->start[node + 1]; e++)
-        append(&design->parts, row, design->first_neighbor + pmi->column[e], pmi->value[e] * scale);
+        tg_csr_append(&design->parts, row, design->first_neighbor + pmi->column[e],
+                      pmi->value[e] * scale);
 }
 
 static tg_status build_parts(tg_design *design, const tg_census *census, const word_graph *graph,
@@ -125,11 +120,11 @@ static tg_status build_parts(tg_design *design, const tg_census *census, const w
         room += TG_GRAM_SIZES * tg_vocabulary_string(&census->words, w).size;
     tg_csr *parts = &design->parts;
     TG_CHECK(tg_csr_new(rows, design->first_pair, room, parts, error));
-    append(parts, 0, 0, sqrtf(constant_mass / (float)design->terms.rows));
+    tg_csr_append(parts, 0, 0, sqrtf(constant_mass / (float)design->terms.rows));
     for (size_t row = 1; row < rows; row++) {
         tg_text word = tg_vocabulary_string(&census->words, row - 1);
-        parts->start[row + 1] = parts->start[row];
-        append(parts, row, row, 1);
+        tg_csr_begin_row(parts, row);
+        tg_csr_append(parts, row, row, 1);
         if (grams)
             append_grams(design, census, row, word);
         if (graph->pmi.start)
