@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,9 +18,33 @@ bool is_standard(const char *path) {
     return !path || strcmp(path, "-") == 0;
 }
 
-const char *format_name(const invocation *call) {
+/* A file with one of these extensions could not be opened if it held plain text. */
+static bool promises_binary(const char *extension) {
+    static const char *const binary[] = {"gz",  "zip",     "xls", "xlsx",
+                                         "ods", "parquet", "npy", "npz"};
+    for (size_t i = 0; i < COUNT(binary); i++)
+        if (strcasecmp(extension, binary[i]) == 0)
+            return true;
+    return false;
+}
+
+tg_status choose_format(const invocation *call, const named_format *formats, const char *choices,
+                        int *value, tg_error *error) {
     const char *dot = call->output ? strrchr(call->output, '.') : NULL;
-    return call->format ? call->format : dot ? dot + 1 : "";
+    const char *name = call->format ? call->format : dot ? dot + 1 : "";
+    *value = formats[0].value;
+    for (; formats->name; formats++) {
+        if (strcasecmp(name, formats->name) == 0) {
+            *value = formats->value;
+            return TG_OK;
+        }
+    }
+    if (call->format)
+        return fail(error, TG_ERROR_ARGUMENT, "--format must be %s, not '%s'", choices, name);
+    if (promises_binary(name))
+        return fail(error, TG_ERROR_ARGUMENT, "cannot write a .%s file; the formats are %s", name,
+                    choices);
+    return TG_OK;
 }
 
 tg_status fail_to_write(const char *name, tg_error *error) {

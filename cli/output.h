@@ -14,8 +14,15 @@ typedef struct {
 /* Whether `path` means standard input or output: NULL or "-". */
 bool is_standard(const char *path);
 
-/* What --format says, or else the extension of -o, or else "". */
-const char *format_name(const invocation *call);
+typedef struct {
+    const char *name; /* for --format, and as an extension; NULL ends a list */
+    int value;
+} named_format;
+
+/* The format that --format names, or else the extension of -o, or else the first of `formats`.
+ * An error offers the `choices`. */
+tg_status choose_format(const invocation *call, const named_format *formats, const char *choices,
+                        int *value, tg_error *error);
 
 /* Refuses an output that is the same regular file as an input, under any name. */
 tg_status check_distinct(const char *output_path, const char *input_path, tg_error *error);

@@ -1,26 +1,16 @@
 #include "records.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 #include "escape.h"
 #include "output.h"
 
 tg_status choose_separator(const invocation *call, char *separator, tg_error *error) {
-    static const struct {
-        const char *name;
-        char separator;
-    } formats[] = {{"tsv", '\t'}, {"csv", ','}, {"jsonl", 0}};
-    const char *name = format_name(call);
-    *separator = '\t';
-    for (size_t i = 0; i < COUNT(formats); i++) {
-        if (strcasecmp(name, formats[i].name) == 0) {
-            *separator = formats[i].separator;
-            return TG_OK;
-        }
-    }
-    if (call->format)
-        return fail(error, TG_ERROR_ARGUMENT, "--format must be tsv, csv or jsonl, not '%s'", name);
+    static const named_format formats[] = {{"tsv", '\t'}, {"csv", ','}, {"jsonl", 0},
+                                           {"ndjson", 0}, {"json", 0},  {NULL}};
+    int chosen;
+    CHECK(choose_format(call, formats, "tsv, csv or jsonl", &chosen, error));
+    *separator = (char)chosen;
     return TG_OK;
 }
 

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "escape.h"
@@ -11,23 +10,16 @@
 enum { NPY_HEADER_BYTES = 128, NPY_PREFIX_BYTES = 10, WORD2VEC_HEADER_BYTES = 32 };
 
 tg_status choose_vector_format(const invocation *call, vector_format *format, tg_error *error) {
-    static const struct {
-        const char *name;
-        vector_format format;
-    } formats[] = {{"tsv", VECTORS_TSV},           {"npy", VECTORS_NPY},
-                   {"word2vec", VECTORS_WORD2VEC}, {"vec", VECTORS_WORD2VEC},
-                   {"w2v", VECTORS_WORD2VEC},      {"txt", VECTORS_WORD2VEC}};
-    const char *name = format_name(call);
-    *format = VECTORS_TSV;
-    for (size_t i = 0; i < COUNT(formats); i++) {
-        if (strcasecmp(name, formats[i].name) == 0) {
-            *format = formats[i].format;
-            return TG_OK;
-        }
-    }
-    if (call->format)
-        return fail(error, TG_ERROR_ARGUMENT, "--format must be npy, tsv or word2vec, not '%s'",
-                    name);
+    static const named_format formats[] = {{"tsv", VECTORS_TSV},
+                                           {"npy", VECTORS_NPY},
+                                           {"word2vec", VECTORS_WORD2VEC},
+                                           {"vec", VECTORS_WORD2VEC},
+                                           {"w2v", VECTORS_WORD2VEC},
+                                           {"txt", VECTORS_WORD2VEC},
+                                           {NULL}};
+    int chosen;
+    CHECK(choose_format(call, formats, "npy, tsv or word2vec", &chosen, error));
+    *format = (vector_format)chosen;
     return TG_OK;
 }
 

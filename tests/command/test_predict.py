@@ -57,12 +57,18 @@ class Prediction(CommandTest):
         cells = [answer["label"], f"{answer['confidence']:.6f}", ""]
         for entry in answer["top"]:
             cells += [entry["label"], f"{entry['confidence']:.6f}"]
-        for name in ("out.csv", "out.tsv", "out.jsonl"):
+        for name in ("out.csv", "out.tsv", "out.jsonl", "out.json"):
             self.run_command("predict", self.model, "--top-k", 2, "-o", name, stdin=text)
         header = "label,confidence,abstain,label_1,confidence_1,label_2,confidence_2\n"
         self.assertEqual(self.read("out.csv").decode(), header + ",".join(cells) + "\n")
         self.assertEqual(self.read("out.tsv").decode(), "\t".join(cells) + "\n")
         self.assertEqual(json.loads(self.read("out.jsonl")), answer)
+        self.assertEqual(self.read("out.json"), self.read("out.jsonl"))
+
+    def test_text_is_not_written_under_the_name_of_a_binary_format(self):
+        for name in ("out.xlsx", "out.csv.gz"):
+            self.assert_fails("predict", self.model, "-o", name, saying="tsv, csv or", status=2)
+            self.assertFalse((self.folder / name).exists())
 
     def test_probabilities_are_ranked_and_sum_to_one(self):
         texts = ["", "parcel " * 5000, *(text for text, _ in topic_rows(30, seed=2))]
