@@ -83,6 +83,17 @@ static json_t *describe_evaluation(const tg_model *model, const tg_dataset *data
     return report;
 }
 
+/* A score of 0 more likely means the wrong column, or numbers for names, than a bad model. */
+static void note_foreign_labels(const tg_model *model, const tg_dataset *data,
+                                const tg_mapped_labels *truth, const tg_monitor *monitor) {
+    size_t unseen = truth->classes - tg_model_class_count(model);
+    if (unseen == data->classes)
+        tg_note(monitor,
+                "warning: %s has labels such as '%s', and none of the model's, such as '%s'; if "
+                "they are in another column, name it with --label",
+                data->layout.name, data->class_names[0], model->class_names[0]);
+}
+
 tg_status tg_evaluate(const tg_model *model, const tg_dataset *data, int threads,
                       const tg_monitor *monitor, char **report, tg_error *error) {
     if (!data->labeled_count)
@@ -93,6 +104,7 @@ tg_status tg_evaluate(const tg_model *model, const tg_dataset *data, int threads
     tg_status status;
     TG_TRY(tg_dataset_map_labels(data, model->class_names, tg_model_class_count(model),
                                  tg_model_keeps_case(model), &truth, error));
+    note_foreign_labels(model, data, &truth, monitor);
     TG_TRY(tg_tally_init(&tally, truth.classes, error));
     TG_TRY(tally_dataset(model, data, &truth.labels, threads, monitor, &tally, error));
     TG_TRY(tg_json_to_text(describe_evaluation(model, data, &tally, truth.class_names), report,

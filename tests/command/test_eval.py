@@ -40,6 +40,14 @@ class Evaluation(CommandTest):
         self.assertIn("legal (unseen in training)", text)
         self.assertIn("1  shipping -> billing", text)
 
+    def test_a_file_with_none_of_the_labels_gets_a_warning(self):
+        model = self.train()
+        rows = [("parcel late", "open"), ("refund me", "closed")] * 2
+        other = self.write_csv("other.csv", rows, header=("text", "status"))
+        self.assertIn("none of the model's", self.run_command("eval", model, other).stderr)
+        mixed = self.write_csv("mixed.csv", [*rows, ("invoice", "billing")])
+        self.assertNotIn("warning", self.run_command("eval", model, mixed).stderr)
+
     def test_confidence_is_calibrated_on_noisy_labels(self):
         model = self.train(topic_rows(3000, noise=0.3))
         test = self.write_csv("test.csv", topic_rows(3000, seed=1, noise=0.3))
