@@ -83,14 +83,25 @@ static tg_status refuse_other_files(const tg_source *source, tg_error *error) {
     return wide ? encoding_failure(source, 1, error) : TG_OK;
 }
 
+/* Leaves out what stands between two quotes, where a cell has line breaks of its own. */
+static size_t count_unquoted(tg_text rest, char byte) {
+    size_t count = 0;
+    tg_text piece;
+    for (bool quoted = false; tg_take_piece(&rest, tg_span("\""), &piece); quoted = !quoted) {
+        bool closed = tg_end(piece) != tg_end(rest);
+        count += quoted && closed ? 0 : tg_count_byte(piece, byte);
+    }
+    return count;
+}
+
 /* Lines end in CR only where the first one does and most others do; elsewhere a CR is text. */
 static char find_line_end(tg_text start) {
     const char *feed = memchr(start.data, '\n', start.size);
     tg_text first = tg_trim(feed ? tg_between(start.data, feed) : start);
     if (!tg_has_byte(first, '\r'))
         return '\n';
-    size_t returns = tg_count_byte(start, '\r'), feeds = tg_count_byte(start, '\n');
-    bool one_whole_line = feeds == 1 && feed + 1 == tg_end(start);
+    size_t returns = count_unquoted(start, '\r'), feeds = count_unquoted(start, '\n');
+    bool one_whole_line = feed && feed + 1 == tg_end(start);
     return returns > 2 * feeds && !one_whole_line ? '\r' : '\n';
 }
 

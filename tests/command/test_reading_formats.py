@@ -44,6 +44,13 @@ class Tables(RecordsTest):
             with self.subTest(content=content, name=name):
                 self.assertEqual(self.rows(content, name), TICKETS)
 
+    def test_line_breaks_in_cells_need_not_be_those_of_the_file(self):
+        rows = [(text.replace(" ", "\n"), label) for text, label in TICKETS]
+        content = table([HEADER, *rows], lineterminator="\r", quoting=csv.QUOTE_ALL)
+        self.assertEqual(self.rows(content), rows)
+        rows = [(text.replace(" ", "\r"), label) for text, label in TICKETS]
+        self.assertEqual(self.rows(table(rows, quoting=csv.QUOTE_ALL)), rows)
+
     def test_what_surrounds_a_table(self):
         body = table(TICKETS)
         for content, note in [
