@@ -41,6 +41,8 @@ static tg_status understand(tg_records *records, bool streaming, tg_error *error
     TG_CHECK(tg_sniff(input, &records->profile, error));
     bool profiled = input->format == TG_TABLE || input->format == TG_JSONL;
     if (profiled && records->profile.complete && !records->profile.rows) {
+        if (streaming)
+            tg_note(input->monitor, "%s has no records", input->source.name);
         records->choice = (tg_choice){.text_count = 1, .label = TG_NONE, .id = TG_NONE};
         return TG_OK; /* with no rows, there is nothing to choose by or for */
     }

@@ -113,6 +113,10 @@ static bool is_uniform(const tg_survey *survey) {
     return survey->width >= 2 && survey->regular == survey->rows && survey->rows >= UNIFORM_ROWS;
 }
 
+static bool is_mostly_regular(const tg_survey *survey) {
+    return survey->rows >= UNIFORM_ROWS && 3 * survey->regular > 2 * survey->rows;
+}
+
 /* "id,text" is a header; "Question, please" and "text" are lines. */
 static bool is_evidently_table(const tg_survey *survey) {
     bool rows_agree = 2 * survey->divided > survey->rows;
@@ -121,11 +125,12 @@ static bool is_evidently_table(const tg_survey *survey) {
     if (survey->names >= 2 && !survey->rows_above)
         return !survey->top_spaced || survey->asked_for || is_uniform(survey);
     if (survey->names >= 2)
-        return survey->rows >= UNIFORM_ROWS && 3 * survey->regular > 2 * survey->rows;
+        return is_mostly_regular(survey);
     if (survey->names && !survey->top_spaced)
         return !survey->rows_above || is_uniform(survey);
-    bool headed = survey->names_text && !survey->top_spaced;
-    return (headed || survey->separator == '\t') && is_uniform(survey);
+    if (survey->names_text && !survey->top_spaced)
+        return is_mostly_regular(survey);
+    return survey->separator == '\t' && is_uniform(survey);
 }
 
 /* A file of bare texts may be called .csv too, and its commas then divide nothing. */

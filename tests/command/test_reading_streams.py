@@ -37,6 +37,7 @@ class Streams(RecordsTest):
             ("id,ticket\n", "1,{}\n"),
             ("", "bug\t{}\n"),
             ("Ticket ID,Ticket Description\n", "1,{}\n"),
+            ("Exported today\nstars,review_text\n", "1,{}\n"),
         ]:
             self.assertEqual(self.texts(header + "".join(map(pattern.format, texts))), texts)
 
@@ -52,6 +53,10 @@ class Streams(RecordsTest):
         self.assertEqual(self.texts("text\nit broke\n", header="yes"), ["it broke"])
         self.texts("refund me\nit broke\n")
         self.assertEqual(self.notes, "")
+
+    def test_a_header_alone_is_reported(self):
+        self.assertEqual(self.texts("id,text\n"), [])
+        self.assert_noted("has no records")
 
     def test_ids_in_order_over_many_batches(self):
         records = [{"text": f"text {i}" if i % 7 else "", "id": f"{i:05}"} for i in range(30000)]
