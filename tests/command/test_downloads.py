@@ -1,6 +1,8 @@
 """Checkpoints named by a hub id: downloads and the cache, against a mock of the hub."""
 
 import shutil
+import tempfile
+from pathlib import Path
 
 from checkpoint_support import ARRAYS, LEGACY, SAFETENSORS, SMALL_FILES, CheckpointTest
 from mock_hub import MODEL, MockHub, etag
@@ -137,6 +139,11 @@ class TransferTest(HubTest):
         self.hub.faults = ["cut", "stall"]
         self.assert_loads(HF_HUB_DOWNLOAD_TIMEOUT="1")
         self.assertEqual(self.hub.weight_ranges(), [None, "bytes=500-", "bytes=1000-"])
+
+    def test_an_unusable_libcurl_is_named(self):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "libcurl.so.4").touch()
+            self.assert_refused(MODEL, saying="downloading needs libcurl", LD_LIBRARY_PATH=folder)
 
     def test_the_monitor_can_cancel(self):
         self.assert_refused(MODEL, "cancel", saying="cancelled")
