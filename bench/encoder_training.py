@@ -137,7 +137,8 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     arguments = parser.parse_args()
     print(
-        "| Encoder | Lengths | textgraft GOP/s | PyTorch GOP/s | Ratio | textgraft GB | PyTorch GB |"
+        "| Encoder | Lengths | textgraft GOP/s | PyTorch GOP/s | Ratio "
+        "| textgraft GB | PyTorch GB |"
     )
     print("|---|---|---|---|---|---|---|")
     ratios = [

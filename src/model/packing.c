@@ -78,6 +78,11 @@ static size_t stretch(size_t i, size_t length, size_t other) {
     return length > 1 ? (2 * i * (other - 1) + length - 1) / (2 * (length - 1)) : 0;
 }
 
+/* The first stream of the text behind mixed sequence s, which is an original or a mixture. */
+static size_t original_of(size_t s, size_t texts) {
+    return (s < texts ? s : s - texts) * TG_STREAMS;
+}
+
 const tg_csr *tg_mixing_rows(tg_tape *tape, const tg_packing **packing, const tg_mix *mix) {
     const tg_packing *streams = *packing;
     size_t texts = streams->sequences / TG_STREAMS;
@@ -85,7 +90,7 @@ const tg_csr *tg_mixing_rows(tg_tape *tape, const tg_packing **packing, const tg
     if (!start)
         return NULL;
     for (size_t s = 0; s < 2 * texts; s++)
-        start[s + 1] = start[s] + length_of(streams, s % texts * TG_STREAMS);
+        start[s + 1] = start[s] + length_of(streams, original_of(s, texts));
     const tg_packing *mixed = packing_of(tape, start, 2 * texts);
     tg_csr *weights = mixed ? tg_tape_csr(tape, mixed->rows, streams->rows, 2 * mixed->rows) : NULL;
     if (!weights)
@@ -93,7 +98,7 @@ const tg_csr *tg_mixing_rows(tg_tape *tape, const tg_packing **packing, const tg
 
     size_t row = 0;
     for (size_t s = 0; s < 2 * texts; s++) {
-        size_t original = s % texts * TG_STREAMS, length = length_of(mixed, s);
+        size_t original = original_of(s, texts), length = length_of(mixed, s);
         for (size_t i = 0; i < length; i++, row++) {
             tg_csr_begin_row(weights, row);
             for (size_t k = 0; k < (s < texts ? 1 : TG_STREAMS); k++) {

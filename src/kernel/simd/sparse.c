@@ -35,9 +35,9 @@ INLINE void sum_row(tg_matrix out, const tg_sparse *a, tg_matrix b, bool accumul
 
 static void sparse_product(tg_device *device, tg_matrix out, tg_sparse a, tg_matrix b,
                            bool accumulate) {
-    int threads = tg_cpu_threads(device, (a.entries + a.rows) * out.cols);
     /* Rows differ greatly in length, so they are dealt out as threads come free. */
-#pragma omp parallel for num_threads(threads) schedule(dynamic, TG_MIN(a.rows / 16 + 1, 64))
+#pragma omp parallel for num_threads(tg_cpu_threads(device, (a.entries + a.rows) * out.cols)) \
+    schedule(dynamic, TG_MIN(a.rows / 16 + 1, 64))
     for (size_t row = 0; row < a.rows; row++) {
         /* A constant type gives each case its own inner loop. */
         if (b.type == TG_BF16)
