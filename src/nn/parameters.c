@@ -98,7 +98,8 @@ tg_tensor *tg_declare(tg_parameters *set, tg_parameter_spec spec, const char *na
     else if (set->trainable && !stored.data)
         start_at_random(set, p);
     else if (!stored.data || stored.rows != spec.rows || stored.cols != spec.cols)
-        tg_device_fail(set->device, TG_ERROR_FORMAT, "there is no %zu x %zu array of weights '%s'",
+        tg_device_fail(set->device, TG_ERROR_FORMAT,
+                       "there is no %zu x %zu array of weights '%s'; train the model again",
                        spec.rows, spec.cols, p->name);
     else if (set->trainable)
         make_trainable(set, p, stored);

@@ -4,6 +4,7 @@
 
 #include "method/neural/setup.h"
 #include "model/encoder_import.h"
+#include "model/stored_weights.h"
 #include "nn/adam.h"
 #include "store/safetensors.h"
 
@@ -220,17 +221,38 @@ static void attaching_a_document_equals_running_the_whole_graph(void **state) {
     close_fixture(f);
 }
 
+static void settings_that_disagree_with_the_weights_are_refused(void **state) {
+    (void)state;
+    const tg_family *family = tg_find_method("xlgnet")->family;
+    fixture *f = open_fixture("xlgnet_cached", "f32");
+    void *model;
+    assert_ok(tg_store_weights(&f->trainer.network.parameters, f->model, &test_error));
+    assert_ok(family->open(f->model, CLASSES, false, &model, &test_error));
+    family->close(model);
+    assert_ok(tg_archive_set_text(f->model, "network.graph_width", "4096", &test_error));
+    assert_fails(family->open(f->model, CLASSES, false, &model, &test_error), TG_ERROR_FORMAT,
+                 "weights 'graph.input.weight'; train the model again");
+    close_fixture(f);
+}
+
 #define CASE(name) \
     { name, matches_pytorch, NULL, NULL, name }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        CASE("bert"),         CASE("minilm"),
-        CASE("distilbert"),   CASE("roberta"),
-        CASE("xlm_roberta"),  CASE("xlnet"),
-        CASE("xlgnet_whole"), CASE("xlgnet_cached"),
-        CASE("multi_label"),  CASE("bertgcn"),
-        CASE("textgcn"),      cmocka_unit_test(attaching_a_document_equals_running_the_whole_graph),
+        CASE("bert"),
+        CASE("minilm"),
+        CASE("distilbert"),
+        CASE("roberta"),
+        CASE("xlm_roberta"),
+        CASE("xlnet"),
+        CASE("xlgnet_whole"),
+        CASE("xlgnet_cached"),
+        CASE("multi_label"),
+        CASE("bertgcn"),
+        CASE("textgcn"),
+        cmocka_unit_test(attaching_a_document_equals_running_the_whole_graph),
+        cmocka_unit_test(settings_that_disagree_with_the_weights_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
