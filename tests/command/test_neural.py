@@ -1,7 +1,9 @@
 """The neural methods through the command, on the tiny random checkpoints."""
 
 import json
+import os
 import shutil
+from unittest import mock
 
 from support import ROOT, CommandTest, topic_rows
 
@@ -32,6 +34,10 @@ class NeuralTest(CommandTest):
     def confidences(self, model, texts=None):
         texts = texts or [text for text, _ in rows(12, seed=2)] + ["ba de fi", "bo do"]
         return [answer["confidence"] for answer in self.predict(model, texts)]
+
+    def assert_close(self, actual, expected, delta):
+        for one, other in zip(actual, expected, strict=True):
+            self.assertAlmostEqual(one, other, delta=delta)
 
 
 class MethodTest(NeuralTest):
@@ -79,10 +85,18 @@ class MethodTest(NeuralTest):
         texts = [text[: 5 + 3 * index] for index, (text, _) in enumerate(rows(11, seed=4))]
         alone = [self.confidences(model, [text])[0] for text in texts]
         for count in (9, 10, 11):
-            for actual, expected in zip(
-                self.confidences(model, texts[:count]), alone, strict=False
-            ):
-                self.assertAlmostEqual(actual, expected, delta=2e-3)
+            self.assert_close(self.confidences(model, texts[:count]), alone[:count], 2e-3)
+
+    def test_the_thread_count_changes_only_rounding(self):
+        settings = {"data": rows(60, noise=0.3), "epochs": 1, "precision": "f32"}
+        one, seven = (self.confidences(self.fit("--threads", n, **settings)) for n in (1, 7))
+        self.assert_close(seven, one, 1e-3)
+
+    def test_a_model_runs_on_a_cpu_without_bf16(self):
+        model = self.fit(encoder="xlnet", data=rows(90, noise=0.3))
+        native = self.confidences(model)
+        with mock.patch.dict(os.environ, ONEDNN_MAX_CPU_ISA="AVX2"):
+            self.assert_close(self.confidences(model), native, 0.02)
 
     def test_the_same_seed_gives_the_same_bytes(self):
         first, second = (self.read(self.fit("--threads", 2, mix_share=0.5)) for _ in range(2))
@@ -148,6 +162,18 @@ class SettingTest(NeuralTest):
         for name, value in changes.items():
             with self.subTest(name):
                 self.assertNotEqual(self.confidences(self.fit(**base | {name: value})), usual)
+
+    def test_extreme_settings_still_learn(self):
+        for settings in (
+            {"batch_size": 0, "epochs": 30},
+            {"batch_tokens": 1, "mix_layers": "0,12"},
+            {"graph_width": 1},
+        ):
+            with self.subTest(settings):
+                self.assertGreater(self.accuracy(self.fit(**settings)), 0.9)
+
+    def test_gcnii_learns_without_an_encoder(self):
+        self.assertGreater(self.accuracy(self.fit("--set=encoder=none")), 0.9)
 
     def test_f32_precision_stores_no_bf16(self):
         self.assertNotIn(b'"BF16"', self.read(self.fit(precision="f32")))
