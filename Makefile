@@ -6,7 +6,9 @@
 #   make test       the tests that need no download
 #   make test-hub   comparisons with PyTorch and tokenizers on real checkpoints. They go into a
 #                   virtual environment, unless HUB_PYTHON names an interpreter that has them.
-#   make lint       check the layout and run the static analysers
+#                   They need Python 3.11 or later.
+#   make lint       check the layout and run the static analysers. Where clang 14 is not packaged,
+#                   set CLANG_VERSION; another version may lay code out differently.
 #   make format     fix the layout
 #   make clean
 
