@@ -66,7 +66,10 @@ class MethodTest(NeuralTest):
         self.assertEqual([sorted(a["labels"]) for a in answers], [["first"], ["second", "third"]])
 
     def test_ten_rows_and_a_class_of_one(self):
-        model = self.fit(data=[*rows(9), ("ka ke ki", "rare")], epochs=20)
+        data = [*rows(9), ("ka ke ki", "rare")]
+        self.assertFalse(self.predict(self.fit(data=data), ["ka ke ki"])[0]["abstain"])
+        # The one text held out by default would choose the epoch by chance.
+        model = self.fit(data=data, epochs=20, valid_share=0)
         self.assertEqual(self.predict(model, ["ka ke ki"])[0]["label"], "rare")
 
     def test_unlabelled_texts_join_the_graph(self):
