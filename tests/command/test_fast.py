@@ -75,6 +75,19 @@ class LearningTest(LinearTest):
         held_out = self.report("inspect", self.train(rows))["held_out"]
         self.assertLess(held_out["accuracy"], 0.6)
 
+    def test_copies_of_a_text_are_held_out_together(self):
+        generator = random.Random(1)
+        rows = [(f"word{i} other{i}", generator.choice("ab")) for i in range(200)]
+        for method in ("fast", "gtpm-class"):
+            for copies in (3, 8):
+                model = self.train(rows * copies, "--method", method)
+                self.assertLess(self.report("inspect", model)["held_out"]["accuracy"], 0.65)
+
+    def test_a_file_of_one_text(self):
+        for method in ("fast", "gtpm-class"):
+            model = self.train([("same words", label) for label in "aab" * 20], "--method", method)
+            self.assertLess(self.predict(model, ["same words"])[0]["confidence"], 0.9)
+
     def test_every_row_is_trained_on_but_not_the_validation_file(self):
         rows = [(f"mark{i}", "abc"[i % 3]) for i in range(30)]
         valid = self.write_csv("valid.csv", [("mark0 zebra", "a"), ("mark1", "b")])

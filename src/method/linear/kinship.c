@@ -1,6 +1,9 @@
 #include "method/linear/kinship.h"
 
+#include <xxhash.h>
+
 #include "base/memory.h"
+#include "text/vocabulary.h"
 
 /* Two texts are kin if they share FEWEST_SHARED rare terms, and these are at least one in
  * TERMS_PER_SHARED of either's terms. A group stays small enough for the folds to be even. */
@@ -52,6 +55,27 @@ static void join_kin(grouping *groups, size_t text) {
     }
 }
 
+/* Texts with the same terms are one group, however short they are and however many. */
+static tg_status join_copies(const tg_csr *terms, size_t *eldest, tg_error *error) {
+    tg_status status = TG_OK;
+    tg_vocabulary seen = {0};
+    size_t *first_copy;
+    TG_CHECK(TG_NEW(first_copy, terms->rows, error));
+    for (size_t text = 0; text < terms->rows; text++) {
+        size_t known = seen.count, start = terms->start[text], end = terms->start[text + 1];
+        XXH64_hash_t hash = XXH3_64bits(terms->column + start, (end - start) * sizeof(int32_t));
+        int32_t id;
+        TG_TRY(tg_vocabulary_add(&seen, (tg_text){(const char *)&hash, sizeof hash}, &id, error));
+        if (seen.count > known)
+            first_copy[id] = text;
+        eldest[text] = first_copy[id];
+    }
+done:
+    tg_vocabulary_free(&seen);
+    free(first_copy);
+    return status;
+}
+
 tg_status tg_group_near_copies(const tg_design *design, size_t *eldest, tg_error *error) {
     size_t texts = design->terms.rows;
     tg_status status;
@@ -59,8 +83,7 @@ tg_status tg_group_near_copies(const tg_design *design, size_t *eldest, tg_error
     TG_TRY(TG_NEW(groups.sizes, texts, error));
     TG_TRY(TG_NEW(groups.shared, texts, error));
     TG_TRY(TG_NEW(groups.counted_for, texts, error));
-    for (size_t text = 0; text < texts; text++)
-        eldest[text] = text;
+    TG_TRY(join_copies(&design->terms, eldest, error));
     for (size_t text = 0; text < texts; text++)
         join_kin(&groups, text);
     for (size_t text = 0; text < texts; text++)
