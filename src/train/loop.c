@@ -70,7 +70,7 @@ static tg_status run_epochs(run *r, tg_error *error) {
             tg_note(course->monitor,
                     "epoch %zu of %zu: loss %.4f; validation loss %.4f, accuracy %.2f%%", epoch,
                     course->epochs, loss, latest.loss, 100 * latest.accuracy);
-        if (latest.accuracy >= best) {
+        if (latest.accuracy >= best || course->keep_latest) {
             best = latest.accuracy;
             best_epoch = epoch;
             if (course->keep)

@@ -12,10 +12,11 @@ typedef struct {
 typedef struct {
     const char *stage; /* its name in progress reports */
     size_t examples, batch_size, epochs;
-    size_t patience; /* stop after this many epochs below the best; 0 never stops */
-    double warmup;   /* the share of the run over which the rates rise from 0 */
-    bool decay;      /* they then fall linearly to 0; else they stay */
-    double seconds;  /* if positive, the schedule is compressed to end within this time */
+    size_t patience;  /* stop after this many epochs below the best; 0 never stops */
+    bool keep_latest; /* validation is only reported: no early stop, and the last epoch is kept */
+    double warmup;    /* the share of the run over which the rates rise from 0 */
+    bool decay;       /* they then fall linearly to 0; else they stay */
+    double seconds;   /* if positive, the schedule is compressed to end within this time */
     float clip;
     tg_random random;
     const tg_monitor *monitor;

@@ -66,10 +66,7 @@ class MethodTest(NeuralTest):
         self.assertEqual([sorted(a["labels"]) for a in answers], [["first"], ["second", "third"]])
 
     def test_ten_rows_and_a_class_of_one(self):
-        data = [*rows(9), ("ka ke ki", "rare")]
-        self.assertFalse(self.predict(self.fit(data=data), ["ka ke ki"])[0]["abstain"])
-        # The one text held out by default would choose the epoch by chance.
-        model = self.fit(data=data, epochs=20, valid_share=0)
+        model = self.fit(data=[*rows(9), ("ka ke ki", "rare")], epochs=20)
         self.assertEqual(self.predict(model, ["ka ke ki"])[0]["label"], "rare")
 
     def test_unlabelled_texts_join_the_graph(self):
@@ -113,7 +110,8 @@ class MethodTest(NeuralTest):
 
     def test_patience_and_time_end_a_run(self):
         data = self.write_csv("train.csv", rows(60, noise=0.5))
-        train = ["train", data, "-o", "m.tg"]
+        valid = self.write_csv("valid.csv", rows(40, seed=6, noise=0.5))
+        train = ["train", data, "-o", "m.tg", "--valid", valid]
         notes = self.run_command(*train, *self.arguments(epochs=5000, warmup=0, patience=2)).stderr
         kept, run = (int(n) for n in notes.split("keeping epoch ")[1].split()[:4:3])
         self.assertEqual(run, kept + 2)

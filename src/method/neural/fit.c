@@ -10,6 +10,8 @@
 
 /* With epochs unset, small data gets more of them, so that the run still has enough steps. */
 enum { WANTED_STEPS = 400, FEWEST_EPOCHS = 3, MOST_EPOCHS = 20 };
+/* Fewer validation texts than this would choose an epoch by chance. */
+enum { FEWEST_TO_CHOOSE = 30 };
 
 typedef struct {
     tg_trainer trainer;
@@ -144,6 +146,7 @@ tg_status tg_neural_fit(const tg_task *task, tg_archive *archive, tg_held_out *h
     course.seconds = tg_seconds_left(task->options, started);
     course.validate = task->valid_count ? validate : NULL;
     course.keep = keep;
+    course.keep_latest = task->valid_count < FEWEST_TO_CHOOSE;
     status = tg_run_course(&course, &trainer->tape, &trainer->network.parameters, error);
 done:
     tg_trainer_close(trainer);
