@@ -82,7 +82,8 @@ def draw_line(axes: Any, results: Results, cells: dict[int, Cell], **style: str)
         for x, cell in cells.items()
         if results[cell]
     }
-    axes.plot(list(points), list(points.values()), marker=".", **style)
+    if points:
+        axes.plot(list(points), list(points.values()), marker=".", **style)
 
 
 def save(figure: Figure, path: Path) -> None:
@@ -108,9 +109,9 @@ def draw_sweeps(results: Results, path: Path) -> None:
 def draw_few_labels(results: Results, path: Path) -> None:
     figure = Figure((9, 3.6), layout="constrained")
     for axes, data in zip(figure.subplots(1, 2), FEW_SETS, strict=True):
-        for system, name in SYSTEMS.items():
+        for index, (system, name) in enumerate(SYSTEMS.items()):
             cells = {percent: Cell(data, system, percent) for percent in PERCENTS}
-            draw_line(axes, results, cells, label=name)
+            draw_line(axes, results, cells, color=f"C{index}", label=name)
         axes.plot(10, CLAIMED[data, 10][0], "k*", label="claimed")
         axes.set(title=SETS[data], xlabel="% of the training texts labelled", xticks=PERCENTS)
     save(figure, path)
