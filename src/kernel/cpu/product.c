@@ -177,6 +177,19 @@ done:
     return status;
 }
 
+/* oneDNN repacks a row-major `b` in narrow columns. If b has left the cache, as weights and saved
+ * activations have, each of those reads waits for memory; reading it in order first costs far less.
+ */
+static void bring_into_cache(const tg_device *device, tg_matrix b) {
+    enum { LINE = 64, SMALLEST = 1 << 18, LARGEST = 1 << 24 };
+    size_t bytes = tg_matrix_bytes(b);
+    if (bytes < SMALLEST || bytes > LARGEST)
+        return;
+#pragma omp parallel for num_threads(device->threads)
+    for (size_t at = 0; at < bytes; at += LINE)
+        (void)((const volatile char *)b.data)[at];
+}
+
 void tg_cpu_product(tg_device *device, tg_matrix out, tg_matrix a, tg_matrix b, const float *bias,
                     unsigned flags) {
     shape s = {.m = (int64_t)out.rows,
@@ -187,6 +200,8 @@ void tg_cpu_product(tg_device *device, tg_matrix out, tg_matrix a, tg_matrix b, 
                .flags = flags,
                .has_bias = bias != NULL,
                .threads = device->threads};
+    if (!(flags & TG_TRANSPOSE_B))
+        bring_into_cache(device, b);
     /* oneDNN takes its thread count from the calling thread's OpenMP setting. */
     int host_threads = omp_get_max_threads();
     omp_set_num_threads(device->threads);

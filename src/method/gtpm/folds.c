@@ -8,7 +8,7 @@
 #include "method/gtpm/blend.h"
 #include "method/gtpm/classes.h"
 #include "method/gtpm/profiles.h"
-#include "method/linear/kinship.h"
+#include "method/kinship.h"
 #include "method/supervision.h"
 
 enum {
@@ -53,8 +53,7 @@ static tg_status deal_folds(fitting *f, tg_error *error) {
     TG_CHECK(TG_ARENA_NEW(&f->arena, order, count, error));
     TG_CHECK(TG_ARENA_NEW(&f->arena, eldest, count, error));
     TG_CHECK(TG_ARENA_NEW(&f->arena, next, task->classes, error));
-    tg_design design = {.terms = f->labeled.texts, .terms_transposed = f->labeled.holders};
-    TG_CHECK(tg_group_near_copies(&design, eldest, error));
+    TG_CHECK(tg_group_near_copies(&f->labeled.texts, &f->labeled.holders, eldest, error));
     for (size_t i = 0; i < count; i++)
         order[i] = i;
     tg_random random = tg_random_stream((uint64_t)task->options->seed, 1);

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "method/linear/kinship.h"
+#include "method/kinship.h"
 #include "method/linear/predict.h"
 #include "text/corpus.h"
 
@@ -58,7 +58,8 @@ static tg_status make_folds(tg_validation *validation, size_t hands, tg_error *e
     size_t *fold = NULL;
     TG_TRY(TG_NEW(eldest, texts, error));
     TG_TRY(TG_NEW(fold, texts, error));
-    TG_TRY(tg_group_near_copies(&validation->learner->design, eldest, error));
+    const tg_design *design = &validation->learner->design;
+    TG_TRY(tg_group_near_copies(&design->terms, &design->terms_transposed, eldest, error));
     TG_TRY(deal_groups(validation, hands, eldest, fold, error));
     for (size_t i = 0; i < texts; i++)
         if (fold[eldest[i]] < validation->fold_count) {

@@ -82,6 +82,7 @@ static tg_embedder embedder(void *state) {
 
 static const tg_family neural = {tg_neural_fit, open_model, score, close_model, embedder};
 
+/* TextGCN needs its patience: on uneven classes its accuracy dips for dozens of early epochs. */
 #define PLAIN_GCN "graph=gcn graph_width=200 graph_dropout=0.5 graph_norm=false word_rate=0 "
 
 const tg_method tg_neural_methods[] = {
@@ -89,7 +90,7 @@ const tg_method tg_neural_methods[] = {
     {"encoder", &neural, "graph=none mix_share=0"},
     {"bertgcn", &neural, PLAIN_GCN "mix_share=0 lambda=0.7 branch_loss=0"},
     {"textgcn", &neural,
-     PLAIN_GCN "encoder=none graph_rate=0.02 batch_size=0 epochs=200 patience=10 "
+     PLAIN_GCN "encoder=none graph_rate=0.02 batch_size=0 epochs=200 patience=50 "
                "schedule=constant warmup=0 clip=0"},
     {0},
 };

@@ -1,4 +1,4 @@
-#include "method/linear/kinship.h"
+#include "method/kinship.h"
 
 #include <xxhash.h>
 
@@ -10,7 +10,7 @@
 enum { RARE_HOLDERS = 6, FEWEST_SHARED = 10, TERMS_PER_SHARED = 20, TEXTS_PER_GROUP_MEMBER = 100 };
 
 typedef struct {
-    const tg_design *design;
+    const tg_csr *terms, *holders;
     size_t *eldest;
     size_t *sizes;    /* [texts]: of the group that a text heads, less 1 */
     uint32_t *shared; /* [texts]: rare terms shared with `counted_for` */
@@ -29,15 +29,15 @@ static void unite(grouping *groups, size_t a, size_t b) {
     a = find_eldest(groups->eldest, a);
     b = find_eldest(groups->eldest, b);
     size_t size = groups->sizes[a] + groups->sizes[b] + 1;
-    if (a == b || size > groups->design->terms.rows / TEXTS_PER_GROUP_MEMBER)
+    if (a == b || size > groups->terms->rows / TEXTS_PER_GROUP_MEMBER)
         return;
     groups->eldest[TG_MAX(a, b)] = TG_MIN(a, b);
     groups->sizes[TG_MIN(a, b)] = size;
 }
 
 static void join_kin(grouping *groups, size_t text) {
-    const tg_csr *terms = &groups->design->terms;
-    const tg_csr *holders = &groups->design->terms_transposed;
+    const tg_csr *terms = groups->terms;
+    const tg_csr *holders = groups->holders;
     size_t enough = (terms->start[text + 1] - terms->start[text]) / TERMS_PER_SHARED;
     enough = TG_MAX(enough, (size_t)FEWEST_SHARED);
     for (size_t e = terms->start[text]; e < terms->start[text + 1]; e++) {
@@ -76,14 +76,15 @@ done:
     return status;
 }
 
-tg_status tg_group_near_copies(const tg_design *design, size_t *eldest, tg_error *error) {
-    size_t texts = design->terms.rows;
+tg_status tg_group_near_copies(const tg_csr *terms, const tg_csr *holders, size_t *eldest,
+                               tg_error *error) {
+    size_t texts = terms->rows;
     tg_status status;
-    grouping groups = {design, eldest};
+    grouping groups = {terms, holders, eldest};
     TG_TRY(TG_NEW(groups.sizes, texts, error));
     TG_TRY(TG_NEW(groups.shared, texts, error));
     TG_TRY(TG_NEW(groups.counted_for, texts, error));
-    TG_TRY(join_copies(&design->terms, eldest, error));
+    TG_TRY(join_copies(terms, eldest, error));
     for (size_t text = 0; text < texts; text++)
         join_kin(&groups, text);
     for (size_t text = 0; text < texts; text++)
