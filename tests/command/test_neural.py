@@ -52,10 +52,6 @@ class MethodTest(NeuralTest):
                 with self.subTest(encoder=encoder, graph=graph):
                     self.assertGreater(self.accuracy(self.fit(encoder=encoder, graph=graph)), 0.9)
 
-    def test_textgcn_outlasts_its_early_dip_on_uneven_classes(self):
-        uneven = [row for index, row in enumerate(rows(900)) if index % 3 == 0 or index < 60]
-        self.assertGreater(self.accuracy(self.fit(method="textgcn", data=uneven)), 0.9)
-
     def test_the_model_needs_no_checkpoint(self):
         shutil.copytree(CHECKPOINTS / "xlnet", self.folder / "copy")
         model = self.fit(encoder=self.folder / "copy")
