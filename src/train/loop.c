@@ -58,7 +58,7 @@ static tg_status run_epoch(run *r, double *mean_loss, tg_error *error) {
 static tg_status run_epochs(run *r, tg_error *error) {
     const tg_course *course = r->course;
     size_t best_epoch = 0, epoch = 0, period = TG_CEIL_DIV(course->epochs, MOST_REPORTED_EPOCHS);
-    double best = 0;
+    double best = -INFINITY;
     do {
         double loss;
         tg_validation latest = {0};

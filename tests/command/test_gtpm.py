@@ -145,6 +145,12 @@ class SettingsTest(GtpmTest):
         held_out = self.report("inspect", "model.tg")["held_out"]["accuracy"]
         self.assertAlmostEqual(100 * held_out, best, places=1)
 
+    def test_a_model_is_kept_even_if_no_validation_text_is_ever_right(self):
+        data = [("parcel", "shipping"), ("invoice", "billing")] * 10
+        valid = self.write_csv("valid.csv", [("parcel", "billing"), ("invoice", "shipping")] * 5)
+        model = self.fit("gtpm", "--valid", valid, data=data, random_vectors="true", batch_size=1)
+        self.assertEqual(self.report("inspect", model)["held_out"]["accuracy"], 0)
+
     def test_word_pairs_are_capped(self):
         self.assertIn(" 7 word pairs", self.notes("gtpm-class", word_pairs=7))
 
