@@ -63,6 +63,14 @@ class BothMethodsTest(GtpmTest):
             answers = self.predict(model, ["parcel late", "invoice wrong"])
             self.assertEqual([answer["label"] for answer in answers], ["shipping", "billing"])
 
+    def test_one_held_out_text_does_not_choose_the_network(self):
+        texts = ["late parcel", "lost courier", "slow delivery", "wrong address", "torn package"]
+        texts += ["paid twice", "refund money", "high invoice", "card failed", "missing receipt"]
+        data = [(text, "shipping" if i < 5 else "billing") for i, text in enumerate(texts)]
+        for seed in range(1, 4):
+            model = self.train(data, "--method=gtpm", "--set=random_vectors=true", "--seed", seed)
+            self.assertGreaterEqual(self.accuracy(model, data), 0.9)
+
     def test_multi_label(self):
         singles, others = topic_rows(150), topic_rows(151, seed=3)[1:]
         pairs = [(f"{a} {b}", f"{x},{y}") for (a, x), (b, y) in zip(singles, others, strict=True)]

@@ -8,6 +8,8 @@
 #include "model/stored_weights.h"
 
 enum { DEFAULT_EPOCHS = 100, SCORED_AT_ONCE = 512 };
+/* With fewer validation texts, a network that gives every text one class often wins the search. */
+enum { FEWEST_TO_CHOOSE = 5 };
 
 /* The likeliest first: it is the one used without validation data, and it wins ties. */
 static const double paper_rates[] = {0.001, 0.002, 0.003, 0.0001, 0.02, 0.1};
@@ -89,6 +91,10 @@ static tg_status keep(void *context, tg_error *error) {
     return tg_store_weights(&s->parameters, s->current.weights, error);
 }
 
+static bool can_choose(const tg_task *task) {
+    return task->valid_count >= FEWEST_TO_CHOOSE;
+}
+
 static tg_status train(searching *s, tg_error *error) {
     const tg_task *task = s->task;
     const tg_options *options = task->options;
@@ -101,6 +107,7 @@ static tg_status train(searching *s, tg_error *error) {
         .batch_size = options->batch_size ? (size_t)options->batch_size : task->train_count,
         .epochs = options->epochs ? (size_t)options->epochs : DEFAULT_EPOCHS,
         .patience = (size_t)options->patience,
+        .keep_latest = !can_choose(task),
         .seconds = tg_seconds_left(options, s->started) / (double)s->trials_left--,
         .random = tg_random_stream(seed, 1),
         .monitor = &without_notes,
@@ -141,11 +148,11 @@ static tg_status try_setting(searching *s, double rate, double dropout, tg_error
 
 static tg_status try_settings(searching *s, tg_error *error) {
     const tg_options *options = s->task->options;
-    bool can_choose = s->task->valid_count > 0;
+    bool searches = can_choose(s->task);
     const double *rates = options->mlp_rate > 0 ? &options->mlp_rate : paper_rates;
     const double *dropouts = options->mlp_dropout > 0 ? &options->mlp_dropout : paper_dropouts;
-    size_t rate_count = can_choose && rates == paper_rates ? TG_COUNT(paper_rates) : 1;
-    size_t dropout_count = can_choose && dropouts == paper_dropouts ? TG_COUNT(paper_dropouts) : 1;
+    size_t rate_count = searches && rates == paper_rates ? TG_COUNT(paper_rates) : 1;
+    size_t dropout_count = searches && dropouts == paper_dropouts ? TG_COUNT(paper_dropouts) : 1;
     s->trials_left = rate_count + dropout_count - 1;
     for (size_t r = 0; r < rate_count; r++)
         TG_CHECK(try_setting(s, rates[r], dropouts[0], error));
