@@ -1,6 +1,7 @@
 /* With a model and no plot, records stream through. Otherwise they are read first: a map needs
  * their labels, and the walk graph needs every text. */
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "map/map.h"
@@ -27,6 +28,17 @@ typedef struct {
 
 /* ---- What was asked for ---- */
 
+/* A file with one of these extensions could not be opened if it held SVG. */
+static tg_status check_plot_name(const char *path, tg_error *error) {
+    static const char *const others[] = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".eps"};
+    const char *extension = path ? strrchr(path, '.') : NULL;
+    for (size_t i = 0; extension && i < COUNT(others); i++)
+        if (strcasecmp(extension, others[i]) == 0)
+            return fail(error, TG_ERROR_ARGUMENT,
+                        "cannot write a %s file; --plot draws SVG, so name a .svg file", extension);
+    return TG_OK;
+}
+
 static tg_status assign_operands(embedding *run, tg_error *error) {
     const invocation *call = run->call;
     const char *const *operands = call->operands;
@@ -34,6 +46,7 @@ static tg_status assign_operands(embedding *run, tg_error *error) {
     if (call->words && (operands[1] || call->plot || call->with_ids))
         return fail(error, TG_ERROR_ARGUMENT,
                     "--words takes a MODEL or DATA, not both, and neither --plot nor --id");
+    CHECK(check_plot_name(call->plot, error));
     run->model_path = with_model ? operands[0] : NULL;
     if (!with_model)
         run->data_path = operands[0];

@@ -84,6 +84,7 @@ class FormatTest(EmbedTest):
         for arguments, saying in [
             (["--format", "csv"], "npy, tsv or word2vec"),
             (["--words"], "--words takes"),
+            (["--plot", "map.PNG"], "name a .svg file"),
             (["-o", model], "would overwrite"),
             (["--plot", "train.csv"], "would overwrite"),
             (["-o", "new", "--plot", "./new"], "different files"),
