@@ -50,7 +50,7 @@ READINGS = {
     "walks_from=occurrence walks=1": "one walk from each occurrence",
     "walks_from=occurrence walks=10": "ten walks from each occurrence",
     "walk_length=14": "15 counts nodes, not steps",
-    "matrix_norm=total": "the whole matrix sums to 1",
+    "matrix_norm=rows": "each row of the matrix sums to 1",
     "walk_pooling=tfidf": "TF-IDF pooling",
     "walk_pooling=max": "max pooling",
     "standardize=false": "raw inputs to the MLP",

@@ -130,7 +130,7 @@ class SettingsTest(GtpmTest):
     def test_each_setting_of_gtpm_matters(self):
         changes = {"language": "none", "stop_words": "false", "punctuation": "true", "walks": 3}
         changes |= {"directed": "true", "walk_length": 5, "walks_from": "occurrence", "epochs": 1}
-        changes |= {"matrix_norm": "total", "walk_pooling": "max", "random_vectors": "true"}
+        changes |= {"matrix_norm": "rows", "walk_pooling": "max", "random_vectors": "true"}
         changes |= {"standardize": "false", "mlp_rate": 0.01, "mlp_dropout": 0.5, "max_words": 9}
         self.assert_each_matters("gtpm", changes.items())
 
