@@ -34,7 +34,7 @@ CLAIMED = {
     ("ohsumed", 10): (70.26, 60.97),
     ("20ng", 10): (82.67, 80.21),
 }
-STYLE = {"svg.fonttype": "none", "svg.hashsalt": "gtpm", "font.size": 9}
+STYLE: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "gtpm", "font.size": 9}
 
 
 def figure_of(results: Results, cell: Cell, with_macro: bool = True) -> str:
