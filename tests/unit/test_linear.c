@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "method/linear/kinship.h"
+#include "method/kinship.h"
 #include "method/linear/learner.h"
 #include "method/linear/predict.h"
 #include "support/check.h"
@@ -153,7 +153,8 @@ static void folded_table_scores_as_the_solver_does(void **state) {
 static void near_copies_are_grouped(void **state) {
     const problem *p = *state;
     size_t eldest[TEXTS];
-    assert_ok(tg_group_near_copies(&p->learner.design, eldest, &test_error));
+    assert_ok(tg_group_near_copies(&p->learner.design.terms, &p->learner.design.terms_transposed,
+                                   eldest, &test_error));
     for (size_t i = 0; i < TEXTS; i++)
         assert_int_equal(eldest[i], i == COPY ? ORIGINAL : i);
 }
