@@ -21,6 +21,7 @@ if(TEXTGRAFT_SANITIZE)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 include(cmake/kernels.cmake)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
@@ -31,10 +32,9 @@ target_include_directories(textgraft_static PUBLIC include PRIVATE src)
 target_link_libraries(textgraft_static PUBLIC textgraft_dependencies)
 
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.c)
-if(command_sources)
-  add_executable(textgraft ${command_sources})
-  target_link_libraries(textgraft PRIVATE textgraft_static)
-endif()
+add_executable(textgraft ${command_sources})
+target_link_libraries(textgraft PRIVATE textgraft_static)
+embed_files(textgraft ${PROJECT_SOURCE_DIR}/cli)
 
 if(TEXTGRAFT_TESTS)
   enable_testing()

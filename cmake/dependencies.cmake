@@ -7,9 +7,9 @@ pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
 add_library(textgraft_dependencies INTERFACE)
 target_link_libraries(textgraft_dependencies INTERFACE PkgConfig::PACKAGES OpenMP::OpenMP_C m)
 
-# libcurl is loaded at run time, by src/store/libcurl.c, so only its header is needed here.
-pkg_check_modules(CURL REQUIRED libcurl)
-target_include_directories(textgraft_dependencies SYSTEM INTERFACE ${CURL_INCLUDE_DIRS})
+# These are loaded at run time, for a download or to serve, so only their headers are needed here.
+pkg_check_modules(LOADED REQUIRED libcurl libmicrohttpd)
+target_include_directories(textgraft_dependencies SYSTEM INTERFACE ${LOADED_INCLUDE_DIRS})
 target_link_libraries(textgraft_dependencies INTERFACE ${CMAKE_DL_LIBS})
 
 # These ship no pkg-config file.

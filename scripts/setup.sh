@@ -27,6 +27,7 @@ need_build() {
     need libcurl4-openssl-dev pkg-config --exists libcurl
     need libdnnl-dev has_header dnnl.h
     need libjansson-dev pkg-config --exists jansson
+    need libmicrohttpd-dev pkg-config --exists libmicrohttpd
     need libpcre2-dev pkg-config --exists libpcre2-8
     need libssl-dev pkg-config --exists libcrypto
     need libstemmer-dev has_header libstemmer.h
