@@ -3,7 +3,7 @@ set(isas portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND isas avx2 avx512 avx512_bf16)
   set(avx2_flags -mavx2 -mfma)
-  set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+  set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni)
   set(avx512_bf16_flags ${avx512_flags} -mavx512bf16)
 endif()
 

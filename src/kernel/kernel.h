@@ -63,6 +63,10 @@ typedef enum { TG_IDENTITY, TG_RELU, TG_ELU, TG_GELU, TG_SIGMOID } tg_activation
 
 typedef enum { TG_TRANSPOSE_A = 1, TG_TRANSPOSE_B = 2, TG_ACCUMULATE = 4 } tg_product_flag;
 
+/* The weights of an integer product lie within this many steps of zero, so that every instruction
+ * set gives the exact sum. */
+enum { TG_WEIGHT_STEPS = 64 };
+
 /* out = gain * normalised + bias, where normalised standardises each row of
  * residual + dropout(x). */
 typedef struct {
@@ -101,10 +105,11 @@ typedef struct {
 
 /* One parameter's optimiser state. */
 typedef struct {
-    tg_matrix master, gradient; /* f32 */
-    tg_matrix first, second;    /* moments */
-    tg_matrix rounded;          /* optional: receives the new weights in its own type */
-    const int32_t *rows;        /* optional: use only these rows, and zero their gradient after */
+    tg_matrix master; /* f32 */
+    tg_matrix gradient;
+    tg_matrix first, second; /* moments */
+    tg_matrix rounded;       /* optional: receives the new weights in its own type */
+    const int32_t *rows;     /* optional: use only these rows, and zero their gradient after */
     size_t row_count;
 } tg_adam_state;
 
@@ -135,6 +140,16 @@ typedef struct {
     /* out (+)= a b + bias. `a` and `b` share a type; `bias` is optional. */
     void (*product)(tg_device *, tg_matrix out, tg_matrix a, tg_matrix b, const float *bias,
                     unsigned flags);
+    /* NULL where it would be no faster: the same product, of operands rounded to 8 bits. Each row
+     * of `a` and each column of `b` has its own scale, and their types may differ. With
+     * TG_TRANSPOSE_B, a `b` of type TG_I8 is weights that pack_weights has laid out. */
+    void (*integer_product)(tg_device *, tg_matrix out, tg_matrix a, tg_matrix b, const float *bias,
+                            unsigned flags);
+    /* Needed only with integer_product. Row r of the weights is scales[r] times that of `bytes`;
+     * both are host memory. */
+    size_t (*packed_size)(size_t rows, size_t cols);
+    void (*pack_weights)(tg_device *, void *packed, tg_matrix bytes, const float *scales);
+    /* `b` may also be TG_I8. */
     void (*sparse_product)(tg_device *, tg_matrix out, tg_sparse a, tg_matrix b, bool accumulate);
     /* sums[c] += the sum of column c. */
     void (*add_column_sums)(tg_device *, float *sums, tg_matrix x);

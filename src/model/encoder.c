@@ -14,17 +14,17 @@ static void declare_layer(tg_encoder *encoder, size_t index, tg_parameters *set,
     bool relative = is_relative(config);
     char name[64];
 #define NAMED(part) (snprintf(name, sizeof name, "encoder.%zu.%s", index, part), name)
-    layer->qkv = tg_declare_dense(set, group, NAMED("qkv"), width, 3 * width, !relative);
+    layer->qkv = tg_declare_bulk(set, group, NAMED("qkv"), width, 3 * width, !relative);
     if (relative) {
-        layer->distance = tg_declare_dense(set, group, NAMED("distance"), width, width, false);
+        layer->distance = tg_declare_bulk(set, group, NAMED("distance"), width, width, false);
         tg_parameter_spec biases = {TG_VECTOR, TG_BIAS_ROWS, width, .group = group};
         layer->relative_biases = tg_declare(set, biases, "%s", NAMED("relative_biases"));
     }
-    layer->projection = tg_declare_dense(set, group, NAMED("projection"), width, width, !relative);
+    layer->projection = tg_declare_bulk(set, group, NAMED("projection"), width, width, !relative);
     layer->attention_norm =
         tg_declare_norm(set, group, NAMED("attention_norm"), width, config->epsilon);
-    layer->up = tg_declare_dense(set, group, NAMED("up"), width, config->inner, true);
-    layer->down = tg_declare_dense(set, group, NAMED("down"), config->inner, width, true);
+    layer->up = tg_declare_bulk(set, group, NAMED("up"), width, config->inner, true);
+    layer->down = tg_declare_bulk(set, group, NAMED("down"), config->inner, width, true);
     layer->output_norm = tg_declare_norm(set, group, NAMED("output_norm"), width, config->epsilon);
 #undef NAMED
 }

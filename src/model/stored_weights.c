@@ -1,21 +1,90 @@
 #include "model/stored_weights.h"
 
-tg_matrix tg_stored_weights(const void *archive, const char *name) {
-    const tg_array *array = tg_archive_find(archive, name);
-    if (!array || array->rank != 2 || (array->type != TG_F32 && array->type != TG_BF16))
-        return (tg_matrix){0};
-    return (tg_matrix){(void *)array->data, array->shape[0], array->shape[1], array->type};
+#include <stdio.h>
+
+enum { NAME_BYTES = 80 };
+
+static const char *scales_name(char buffer[NAME_BYTES], const char *name) {
+    snprintf(buffer, NAME_BYTES, "%s.scales", name);
+    return buffer;
 }
 
-tg_status tg_store_weights(tg_parameters *set, tg_archive *archive, tg_error *error) {
-    for (tg_parameter *p = set->first; p; p = p->next) {
-        tg_matrix value = p->tensor.value;
+tg_stored tg_stored_weights(const void *archive, const char *name) {
+    const tg_array *array = tg_archive_find(archive, name), *scales;
+    if (!array || array->rank != 2)
+        return (tg_stored){0};
+    tg_matrix values = {(void *)array->data, array->shape[0], array->shape[1], array->type};
+    if (values.type == TG_F32 || values.type == TG_BF16)
+        return (tg_stored){values};
+    char buffer[NAME_BYTES];
+    if (values.type != TG_I8 || tg_archive_require(archive, scales_name(buffer, name), TG_F32, 1,
+                                                   values.rows, &scales, NULL) != TG_OK)
+        return (tg_stored){0};
+    return (tg_stored){values, scales->data};
+}
+
+/* Points `array` at the storage of that name, which is added at the first call. */
+static tg_status find_or_add(tg_archive *archive, const char *name, tg_matrix *array,
+                             tg_error *error) {
+    const tg_array *earlier = tg_archive_find(archive, name);
+    if (!earlier)
+        return tg_archive_add(archive, name, array->type, array->rows, array->cols, &array->data,
+                              error);
+    array->data = (void *)earlier->data;
+    return TG_OK;
+}
+
+/* `values` is a host copy of the parameter. */
+static tg_status store(const tg_parameter *p, tg_matrix values, tg_dtype type, tg_archive *archive,
+                       tg_error *error) {
+    tg_matrix array = {NULL, values.rows, values.cols, type};
+    TG_CHECK(find_or_add(archive, p->name, &array, error));
+    if (type == TG_I8) {
+        char buffer[NAME_BYTES];
+        tg_matrix scales = {NULL, 1, values.rows, TG_F32};
+        TG_CHECK(find_or_add(archive, scales_name(buffer, p->name), &scales, error));
+        tg_round_to_bytes(values, p->spec.role == TG_BULK ? TG_WEIGHT_STEPS : INT8_MAX, array.data,
+                          scales.data);
+    } else if (type == values.type) {
+        memcpy(array.data, values.data, tg_matrix_bytes(values));
+    } else {
+        for (size_t i = 0; i < tg_matrix_count(values); i++)
+            ((uint16_t *)array.data)[i] = tg_to_bf16(((const float *)values.data)[i]);
+    }
+    return TG_OK;
+}
+
+static tg_status store_all(const tg_parameters *set, bool as_bytes, tg_archive *archive,
+                           tg_error *error) {
+    tg_device *device = set->device;
+    tg_status status = TG_OK;
+    tg_buffer copy = {0};
+    for (const tg_parameter *p = set->first; p; p = p->next) {
+        tg_role role = p->spec.role;
+        tg_matrix values = p->tensor.value;
         if (p->spec.transient)
             continue;
-        if (!p->saved)
-            TG_CHECK(tg_archive_add(archive, p->name, value.type, value.rows, value.cols, &p->saved,
-                                    error));
-        set->device->kernels.download(set->device, p->saved, value.data, tg_matrix_bytes(value));
+        if (!device->host_visible) {
+            TG_TRY(TG_RESERVE(copy.data, copy.capacity, tg_matrix_bytes(values), error));
+            device->kernels.download(device, copy.data, values.data, tg_matrix_bytes(values));
+            TG_TRY(tg_device_check(device, error));
+            values.data = copy.data;
+        }
+        tg_dtype type = role == TG_VECTOR              ? TG_F32
+                        : as_bytes && role != TG_DENSE ? TG_I8
+                                                       : device->compute;
+        TG_TRY(store(p, values, type, archive, error));
     }
-    return tg_device_check(set->device, error);
+done:
+    free(copy.data);
+    return status;
+}
+
+tg_status tg_store_weights(const tg_parameters *set, tg_archive *archive, tg_error *error) {
+    return store_all(set, false, archive, error);
+}
+
+tg_status tg_store_weights_as_bytes(const tg_parameters *set, tg_archive *archive,
+                                    tg_error *error) {
+    return store_all(set, true, archive, error);
 }

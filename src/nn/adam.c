@@ -44,7 +44,7 @@ static void update(tg_tape *tape, tg_parameter *p, float rate_scale, float gradi
         .l2 = group->l2,
         .beta1 = (float)beta1,
         .beta2 = (float)beta2,
-        .shrink = (float)(1 - rate * (p->spec.role == TG_DENSE ? group->decay : 0)),
+        .shrink = (float)(1 - rate * (tg_is_multiplied(p->spec.role) ? group->decay : 0)),
         .step = (float)(rate / (1 - pow(beta1, steps))),
         .second_scale = (float)(1 / (1 - pow(beta2, steps))),
         .epsilon = (float)epsilon,

@@ -42,6 +42,16 @@ static unsigned accumulation(tg_tape *tape, tg_tensor *x) {
     return tg_open_gradient(tape, x) ? TG_ACCUMULATE : 0;
 }
 
+/* One of the three products of a layer with these weights. */
+static void multiply(tg_tape *tape, const tg_tensor *weight, tg_matrix out, tg_matrix a,
+                     tg_matrix b, const float *bias, unsigned flags) {
+    assert(weight->integer || a.type == b.type);
+    if (weight->integer)
+        TG_RUN(tape, integer_product, out, a, b, bias, flags);
+    else
+        TG_RUN(tape, product, out, a, b, bias, flags);
+}
+
 static void linear_backward(tg_tape *tape, tg_node *node) {
     tg_tensor *x = node->inputs[0], *weight = node->inputs[1], *bias = node->inputs[2];
     tg_matrix dy = node->out.gradient;
@@ -56,11 +66,11 @@ static void linear_backward(tg_tape *tape, tg_node *node) {
     }
     if (tg_wants_gradient(weight)) {
         unsigned flags = accumulation(tape, weight) | TG_TRANSPOSE_A;
-        TG_RUN(tape, product, weight->gradient, dy, x->value, NULL, flags);
+        multiply(tape, weight, weight->gradient, dy, x->value, NULL, flags);
     }
     if (tg_wants_gradient(x)) {
         unsigned flags = accumulation(tape, x);
-        TG_RUN(tape, product, x->gradient, dy, weight->value, NULL, flags);
+        multiply(tape, weight, x->gradient, dy, weight->value, NULL, flags);
     }
 }
 
@@ -71,11 +81,11 @@ static tg_tensor *linear(tg_tape *tape, tg_tensor *x, tg_tensor *weight, tg_tens
                                 (tg_matrix){NULL, x->value.rows, weight->value.rows, type});
     if (!node)
         return &tape->empty;
-    assert(x->value.cols == weight->value.cols && x->value.type == weight->value.type);
+    assert(x->value.cols == weight->value.cols);
     if (node->out.wants_gradient)
         x->needed = true;
-    TG_RUN(tape, product, node->out.value, x->value, weight->value, bias ? bias->value.data : NULL,
-           TG_TRANSPOSE_B);
+    multiply(tape, weight, node->out.value, x->value, weight->value, bias ? bias->value.data : NULL,
+             TG_TRANSPOSE_B);
     return &node->out;
 }
 

@@ -1,12 +1,8 @@
 #include "nn/parameters.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-
-struct tg_holding {
-    tg_matrix matrix;
-    struct tg_holding *older;
-};
 
 static void *allocate(tg_parameters *set, size_t count, size_t item_size) {
     void *memory =
@@ -16,15 +12,13 @@ static void *allocate(tg_parameters *set, size_t count, size_t item_size) {
     return memory;
 }
 
+/* Nothing returns to this pool, so what it gives is as the device allocated it: zeroed. */
+static void *hold(tg_parameters *set, size_t bytes) {
+    return tg_device_ok(set->device) ? tg_pool_take(&set->memory, set->device, bytes) : NULL;
+}
+
 tg_matrix tg_parameters_hold(tg_parameters *set, size_t rows, size_t cols, tg_dtype type) {
-    tg_matrix matrix = {NULL, rows, cols, type};
-    struct tg_holding *holding = allocate(set, 1, sizeof *holding);
-    if (!holding)
-        return matrix;
-    matrix.data = set->device->kernels.allocate(set->device, tg_matrix_bytes(matrix));
-    *holding = (struct tg_holding){matrix, set->holdings};
-    set->holdings = holding;
-    return matrix;
+    return (tg_matrix){hold(set, rows * cols * tg_dtype_size(type)), rows, cols, type};
 }
 
 tg_matrix tg_parameters_copy(tg_parameters *set, tg_matrix host, tg_dtype type) {
@@ -33,6 +27,10 @@ tg_matrix tg_parameters_copy(tg_parameters *set, tg_matrix host, tg_dtype type) 
     size_t bytes = tg_matrix_bytes(host);
     if (!copy.data)
         return copy;
+    if (type == host.type) {
+        device->kernels.upload(device, copy.data, host.data, bytes);
+        return copy;
+    }
     if (!device->host_visible && (staged.data = device->kernels.allocate(device, bytes)))
         device->kernels.upload(device, staged.data, host.data, bytes);
     if (staged.data)
@@ -42,23 +40,91 @@ tg_matrix tg_parameters_copy(tg_parameters *set, tg_matrix host, tg_dtype type) 
     return copy;
 }
 
+static float element(tg_matrix floats, size_t index) {
+    return floats.type == TG_BF16 ? tg_from_bf16(((const uint16_t *)floats.data)[index])
+                                  : ((const float *)floats.data)[index];
+}
+
+void tg_round_to_bytes(tg_matrix floats, int steps, int8_t *bytes, float *scales) {
+    const float round_to_integer = 0x1.8p23F;
+    for (size_t r = 0, at = 0; r < floats.rows; r++, at += floats.cols) {
+        float largest = 1e-30F;
+#pragma omp simd reduction(max : largest)
+        for (size_t i = at; i < at + floats.cols; i++)
+            largest = TG_MAX(largest, fabsf(element(floats, i)));
+        scales[r] = largest / (float)steps;
+        float factor = 1 / scales[r];
+#pragma omp simd
+        for (size_t i = at; i < at + floats.cols; i++)
+            bytes[i] = (int8_t)(element(floats, i) * factor + round_to_integer - round_to_integer);
+    }
+}
+
 static tg_dtype value_type(const tg_parameters *set, tg_role role) {
     return role == TG_VECTOR ? TG_F32 : set->device->compute;
 }
 
-static void freeze(tg_parameters *set, tg_parameter *p, tg_matrix stored) {
+static void pack(tg_parameters *set, tg_parameter *p, tg_stored stored) {
+    const tg_kernels *kernels = &set->device->kernels;
+    size_t rows = p->spec.rows, cols = p->spec.cols;
+    p->tensor.value = (tg_matrix){hold(set, kernels->packed_size(rows, cols)), rows, cols, TG_I8};
+    p->tensor.integer = true;
+    if (p->tensor.value.data)
+        kernels->pack_weights(set->device, p->tensor.value.data, stored.values, stored.scales);
+}
+
+static void round_and_pack(tg_parameters *set, tg_parameter *p, tg_matrix floats) {
+    float *scales; /* and then the bytes */
+    if (TG_NEW(scales, floats.rows + tg_matrix_count(floats) / 4 + 1, &set->device->error) != TG_OK)
+        return;
+    tg_stored rounded = {{scales + floats.rows, floats.rows, floats.cols, TG_I8}, scales};
+    tg_round_to_bytes(floats, TG_WEIGHT_STEPS, rounded.values.data, scales);
+    pack(set, p, rounded);
+    free(scales);
+}
+
+/* For a device without integer products. */
+static void widen(tg_parameters *set, tg_parameter *p, tg_stored stored) {
+    size_t rows = p->spec.rows, cols = p->spec.cols;
+    const int8_t *bytes = stored.values.data;
+    float *values;
+    if (TG_NEW(values, rows * cols, &set->device->error) != TG_OK)
+        return;
+    for (size_t r = 0; r < rows; r++)
+        for (size_t i = r * cols; i < (r + 1) * cols; i++)
+            values[i] = stored.scales[r] * (float)bytes[i];
+    p->tensor.value = tg_parameters_copy(set, (tg_matrix){values, rows, cols, TG_F32},
+                                         value_type(set, p->spec.role));
+    free(values);
+}
+
+static void freeze(tg_parameters *set, tg_parameter *p, tg_stored stored) {
     tg_role role = p->spec.role;
-    tg_dtype type = role == TG_TABLE || role == TG_STATE ? stored.type : value_type(set, role);
-    bool in_place = set->device->host_visible && type == stored.type;
-    p->tensor.value = in_place ? stored : tg_parameters_copy(set, stored, type);
+    tg_matrix values = stored.values;
+    bool can_pack = role == TG_BULK && set->device->kernels.integer_product;
+    bool looked_up = role == TG_TABLE || role == TG_STATE;
+    if (stored.scales && !looked_up) {
+        (can_pack ? pack : widen)(set, p, stored);
+    } else if (can_pack && set->integer) {
+        round_and_pack(set, p, values);
+    } else {
+        tg_dtype type = looked_up ? values.type : value_type(set, role);
+        bool in_place = set->device->host_visible && type == values.type;
+        p->tensor.value = in_place ? values : tg_parameters_copy(set, values, type);
+        p->tensor.scales = stored.scales;
+    }
 }
 
 static void make_trainable(tg_parameters *set, tg_parameter *p, tg_matrix stored) {
     size_t rows = stored.rows, cols = stored.cols;
     tg_dtype type = value_type(set, p->spec.role);
+    bool rounds = set->integer && set->device->kernels.integer_product;
+    p->tensor.integer = rounds && p->spec.role == TG_BULK;
+    /* Integer products round the weights themselves, and what they give needs no more than bf16. */
+    bool reads_master = type == TG_F32 || p->tensor.integer || (rounds && p->spec.role == TG_TABLE);
     p->master = tg_parameters_copy(set, stored, TG_F32);
-    p->tensor.value = type == TG_F32 ? p->master : tg_parameters_copy(set, stored, type);
-    p->tensor.gradient = tg_parameters_hold(set, rows, cols, TG_F32);
+    p->tensor.value = reads_master ? p->master : tg_parameters_copy(set, stored, type);
+    p->tensor.gradient = tg_parameters_hold(set, rows, cols, p->tensor.integer ? type : TG_F32);
     p->tensor.wants_gradient = true;
     /* The first moment moves by a tenth at each step, which bf16 follows; the second does not. */
     p->first = tg_parameters_hold(set, rows, cols, type);
@@ -92,7 +158,8 @@ tg_tensor *tg_declare(tg_parameters *set, tg_parameter_spec spec, const char *na
     va_end(arguments);
     p->spec = spec;
 
-    tg_matrix stored = set->lookup ? set->lookup(set->source, p->name) : (tg_matrix){0};
+    tg_stored found = set->lookup ? set->lookup(set->source, p->name) : (tg_stored){0};
+    tg_matrix stored = found.values;
     if (set->trainable && spec.role == TG_STATE)
         p->tensor.value = tg_parameters_hold(set, spec.rows, spec.cols, set->device->compute);
     else if (set->trainable && !stored.data)
@@ -104,7 +171,7 @@ tg_tensor *tg_declare(tg_parameters *set, tg_parameter_spec spec, const char *na
     else if (set->trainable)
         make_trainable(set, p, stored);
     else
-        freeze(set, p, stored);
+        freeze(set, p, found);
     if (!tg_device_ok(set->device))
         return &set->empty;
     *(set->last ? &set->last->next : &set->first) = p;
@@ -113,9 +180,7 @@ tg_tensor *tg_declare(tg_parameters *set, tg_parameter_spec spec, const char *na
 }
 
 void tg_parameters_free(tg_parameters *set) {
-    for (struct tg_holding *holding = set->holdings; holding; holding = holding->older)
-        set->device->kernels.release(set->device, holding->matrix.data,
-                                     tg_matrix_bytes(holding->matrix));
+    tg_pool_free(&set->memory, set->device);
     tg_arena_free(&set->host);
     *set = (tg_parameters){0};
 }

@@ -5,10 +5,15 @@
 
 typedef enum {
     TG_DENSE,  /* used in products, in the device's compute type */
+    TG_BULK,   /* the same, but large enough to gain from 8 bits and to bear them */
     TG_TABLE,  /* rows are looked up, and only those rows are updated */
     TG_VECTOR, /* biases and gains, in f32 */
     TG_STATE   /* read like a table, but written by the model instead of the optimiser */
 } tg_role;
+
+static inline bool tg_is_multiplied(tg_role role) {
+    return role == TG_DENSE || role == TG_BULK;
+}
 
 /* How a group of parameters learns. */
 typedef struct {
@@ -29,28 +34,34 @@ typedef struct tg_parameter {
     char name[64];
     tg_parameter_spec spec;
     tg_tensor tensor;
-    tg_matrix master, first,
-        second; /* f32 weights, which may be tensor.value, and Adam's moments */
+    tg_matrix master;        /* f32 weights, which may be tensor.value */
+    tg_matrix first, second; /* Adam's moments */
     tg_touched touched;
     size_t steps;
-    void *saved; /* its array in the model file, once there is one */
     struct tg_parameter *next;
 } tg_parameter;
 
-/* Stored values: the host memory of one array, or no data if there is none of that name. */
-typedef tg_matrix tg_lookup(const void *source, const char *name);
+/* An array of weights in host memory. */
+typedef struct {
+    tg_matrix values;    /* no data if there is no such array */
+    const float *scales; /* with TG_I8 values: row r stands for scales[r] times them */
+} tg_stored;
 
-/* Set the first five fields and zero the rest. */
+typedef tg_stored tg_lookup(const void *source, const char *name);
+
+/* Set the first six fields and zero the rest. */
 typedef struct {
     tg_device *device;
     bool trainable;
     tg_lookup *lookup;
     const void *source; /* a frozen set may keep pointing into it */
     tg_random random;
+    bool
+        integer; /* multiply by bulk weights in 8 bits where the device can, even if stored wider */
 
     tg_parameter *first, *last;
     tg_arena host;
-    struct tg_holding *holdings;
+    tg_pool memory;
     tg_tensor empty;
 } tg_parameters;
 
@@ -63,5 +74,8 @@ tg_tensor *tg_declare(tg_parameters *set, tg_parameter_spec spec, const char *na
 tg_matrix tg_parameters_hold(tg_parameters *set, size_t rows, size_t cols, tg_dtype type);
 /* The same, holding host values converted to `type`. */
 tg_matrix tg_parameters_copy(tg_parameters *set, tg_matrix host, tg_dtype type);
+
+/* Rounds each row of host floats to bytes that lie within `steps` of zero, and gives its scale. */
+void tg_round_to_bytes(tg_matrix floats, int steps, int8_t *bytes, float *scales);
 
 void tg_parameters_free(tg_parameters *set);

@@ -62,7 +62,22 @@ static void combine_backward(tg_tape *tape, tg_node *node) {
     tg_csr_free(&transposed);
 }
 
-/* Tables are stored in either type; what is read from them takes the device's. */
+/* The weights that give the same result from a table's bytes. */
+static tg_csr with_scales(tg_tape *tape, tg_csr weights, const float *scales) {
+    size_t first = weights.start[0], count = tg_csr_entries(&weights);
+    tg_csr *scaled = tg_tape_csr(tape, weights.rows, weights.cols, count);
+    if (!scaled)
+        return weights;
+    for (size_t r = 0; r <= weights.rows; r++)
+        scaled->start[r] = weights.start[r] - first;
+    for (size_t e = 0; e < count; e++) {
+        scaled->column[e] = weights.column[first + e];
+        scaled->value[e] = weights.value[first + e] * scales[scaled->column[e]];
+    }
+    return *scaled;
+}
+
+/* Tables are stored in any type; what is read from them takes the device's. */
 static tg_tensor *combine(tg_tape *tape, const tg_csr *weights, tg_tensor *x, bool symmetric) {
     if (!weights)
         return &tape->empty;
@@ -72,9 +87,9 @@ static tg_tensor *combine(tg_tape *tape, const tg_csr *weights, tg_tensor *x, bo
     if (!op)
         return &tape->empty;
     assert(weights->cols == x->value.rows);
-    op->weights = *weights;
+    op->weights = x->scales ? with_scales(tape, *weights, x->scales) : *weights;
     op->symmetric = symmetric;
-    tg_sparse sparse = upload(tape, &op->node, weights, NULL);
+    tg_sparse sparse = upload(tape, &op->node, &op->weights, NULL);
     TG_RUN(tape, sparse_product, op->node.out.value, sparse, x->value, false);
     return &op->node.out;
 }

@@ -22,6 +22,8 @@ typedef struct {
     bool has_gradient;   /* else `gradient` is absent or stale */
     bool needed;         /* a backward pass will read `value` */
     tg_touched *touched; /* for a table */
+    bool integer;        /* weights whose products run in 8 bits */
+    const float *scales; /* host memory: a table of bytes has one for each row */
 } tg_tensor;
 
 /* Set `device` and zero the rest. */

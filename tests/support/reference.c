@@ -10,6 +10,8 @@
 double matrix_get(tg_matrix matrix, size_t index) {
     if (!matrix.data)
         return 0;
+    if (matrix.type == TG_I8)
+        return ((int8_t *)matrix.data)[index];
     return matrix.type == TG_BF16 ? tg_from_bf16(((uint16_t *)matrix.data)[index])
                                   : ((float *)matrix.data)[index];
 }

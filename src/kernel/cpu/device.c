@@ -14,17 +14,25 @@ static const struct {
     [TG_ISA_PORTABLE] = {"portable", tg_install_portable, 0},
 #ifdef __x86_64__
     [TG_ISA_AVX2] = {"AVX2", tg_install_avx2, dnnl_cpu_isa_avx2},
-    [TG_ISA_AVX512] = {"AVX-512", tg_install_avx512, dnnl_cpu_isa_avx512_core},
+    [TG_ISA_AVX512] = {"AVX-512", tg_install_avx512, dnnl_cpu_isa_avx512_core_vnni},
     [TG_ISA_AVX512_BF16] = {"AVX-512 bf16", tg_install_avx512_bf16, dnnl_cpu_isa_avx512_core_bf16},
 #endif
 };
 
+static bool cpu_has(unsigned features) {
+    return (dnnl_get_effective_cpu_isa() & features) == features;
+}
+
 tg_isa tg_best_isa(void) {
-    unsigned features = dnnl_get_effective_cpu_isa();
     size_t level = TG_COUNT(levels) - 1;
-    while ((features & levels[level].needs) != levels[level].needs)
+    while (!cpu_has(levels[level].needs))
         level--;
     return (tg_isa)level;
+}
+
+/* On AMX tiles, oneDNN's bf16 has four times the peak rate of bytes in vectors. */
+bool tg_cpu_multiplies_bytes(void) {
+    return tg_best_isa() >= TG_ISA_AVX2 && !cpu_has(dnnl_cpu_isa_avx512_core_amx);
 }
 
 static void *allocate(tg_device *device, size_t bytes) {
@@ -94,6 +102,8 @@ tg_status tg_cpu_open(tg_isa ceiling, int threads, tg_device **out, tg_error *er
         .threads = threads,
     };
     levels[isa].install(&cpu->device.kernels);
+    if (!tg_cpu_multiplies_bytes())
+        cpu->device.kernels.integer_product = NULL;
     *out = &cpu->device;
     return TG_OK;
 }

@@ -18,10 +18,10 @@ static span piece(const tg_adam_state *state, size_t index) {
     return (span){first, TG_MIN(first + size, tg_matrix_count(state->master))};
 }
 
-static float sum_squares(const float *values, span s) {
+static float sum_squares(tg_matrix values, span s) {
     vec sum = {0};
     for (size_t i = s.first; i < s.end; i += LANES) {
-        vec g = v_load(values, TG_F32, i, s.end - i);
+        vec g = v_read(values, i, s.end - i);
         sum = v_fma(g, g, sum);
     }
     return v_sum(sum);
@@ -34,7 +34,7 @@ static void add_gradient_squares(tg_device *device, float *total, const tg_adam_
         return;
 #pragma omp parallel for num_threads(tg_cpu_threads(device, pieces *CHUNK))
     for (size_t p = 0; p < pieces; p++)
-        partials[p] = sum_squares(state->gradient.data, piece(state, p));
+        partials[p] = sum_squares(state->gradient, piece(state, p));
     double sum = *total;
     for (size_t p = 0; p < pieces; p++)
         sum += partials[p];
@@ -45,7 +45,7 @@ static void update(tg_adam_state state, tg_adam_step step, span s) {
     for (size_t i = s.first; i < s.end; i += LANES) {
         size_t left = s.end - i;
         vec w = v_load(state.master.data, TG_F32, i, left);
-        vec g = v_load(state.gradient.data, TG_F32, i, left) * step.gradient_scale + w * step.l2;
+        vec g = v_read(state.gradient, i, left) * step.gradient_scale + w * step.l2;
         vec m = v_read(state.first, i, left) * step.beta1 + g * (1 - step.beta1);
         vec v = v_read(state.second, i, left) * step.beta2 + g * g * (1 - step.beta2);
         w = w * step.shrink - m * step.step / (v_sqrt(v * step.second_scale) + step.epsilon);
@@ -55,7 +55,7 @@ static void update(tg_adam_state state, tg_adam_step step, span s) {
         if (state.rounded.data)
             v_write(state.rounded, i, left, w);
         if (state.rows)
-            v_store(state.gradient.data, TG_F32, i, left, v_all(0));
+            v_write(state.gradient, i, left, v_all(0));
     }
 }
 

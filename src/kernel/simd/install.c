@@ -6,4 +6,8 @@ void PER_ISA(tg_install)(tg_kernels *kernels) {
     PER_ISA(tg_install_sparse)(kernels);
     PER_ISA(tg_install_attention)(kernels);
     PER_ISA(tg_install_adam)(kernels);
+#ifdef __AVX2__
+    PER_ISA(tg_install_bytes)(kernels);
+    PER_ISA(tg_install_integer_product)(kernels);
+#endif
 }

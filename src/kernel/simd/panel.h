@@ -8,8 +8,6 @@
 enum { TILE_COLS = 2 * LANES };
 #define CELL_TYPE (PACK == 2 ? TG_BF16 : TG_F32)
 
-typedef uint32_t __attribute__((may_alias)) cell;
-
 /* Part of a matrix, with an optional row of offsets added to each of its rows. */
 typedef struct {
     void *data;

@@ -13,10 +13,10 @@ INLINE void sum_strip(tg_matrix out, const tg_sparse *a, tg_matrix b, bool accum
     for (size_t v = 0; v < vectors; v++)
         sums[v] = accumulate ? v_read(out, at + v * LANES, left) : v_all(0);
     for (size_t e = a->start[row]; e < a->start[row + 1]; e++) {
-        size_t from = (size_t)a->column[e] * b.cols + col;
+        size_t from = (size_t)a->column[e] * b.cols;
 #pragma GCC unroll 8
         for (size_t v = 0; v < vectors; v++)
-            sums[v] = v_fma(v_all(a->value[e]), v_read(b, from + v * LANES, left), sums[v]);
+            sums[v] = v_fma(v_all(a->value[e]), v_read_padded(b, from, col + v * LANES), sums[v]);
     }
 #pragma GCC unroll 8
     for (size_t v = 0; v < vectors; v++)
@@ -39,11 +39,11 @@ static void sparse_product(tg_device *device, tg_matrix out, tg_sparse a, tg_mat
 #pragma omp parallel for num_threads(tg_cpu_threads(device, (a.entries + a.rows) * out.cols)) \
     schedule(dynamic, TG_MIN(a.rows / 16 + 1, 64))
     for (size_t row = 0; row < a.rows; row++) {
-        /* A constant type gives each case its own inner loop. */
-        if (b.type == TG_BF16)
-            sum_row(out, &a, (tg_matrix){b.data, b.rows, b.cols, TG_BF16}, accumulate, row);
+        tg_matrix rows = b;
+        if (rows.type == TG_I8)
+            sum_row(out, &a, rows, accumulate, row);
         else
-            sum_row(out, &a, (tg_matrix){b.data, b.rows, b.cols, TG_F32}, accumulate, row);
+            WITH_CONSTANT_TYPE(rows, sum_row(out, &a, rows, accumulate, row));
     }
 }
 

@@ -16,6 +16,19 @@ void PER_ISA(tg_install_norm)(tg_kernels *kernels);
 void PER_ISA(tg_install_sparse)(tg_kernels *kernels);
 void PER_ISA(tg_install_attention)(tg_kernels *kernels);
 void PER_ISA(tg_install_adam)(tg_kernels *kernels);
+void PER_ISA(tg_install_bytes)(tg_kernels *kernels);
+void PER_ISA(tg_install_integer_product)(tg_kernels *kernels);
+
+/* Compiles `statement` once for each floating type, so that its loops do not test the matrix's. */
+#define WITH_CONSTANT_TYPE(matrix, statement) \
+    do { \
+        if ((matrix).type == TG_BF16) { \
+            statement; \
+        } else { \
+            (matrix).type = TG_F32; \
+            statement; \
+        } \
+    } while (0)
 
 INLINE vec v_all(float value) {
     return value - (vec){0};
@@ -76,6 +89,41 @@ INLINE void v_store(void *data, tg_dtype type, size_t at, size_t left, vec x) {
 /* For f32 working memory that is padded to whole vectors. */
 #define v_get(floats, at) v_load_whole(floats, TG_F32, at)
 #define v_put(floats, at, x) v_store_whole(floats, TG_F32, at, x)
+
+/* A vector of the row that starts at element `row`, which may also hold bytes; zero past its end.
+ */
+INLINE vec v_read_padded(tg_matrix x, size_t row, size_t col) {
+    if (x.type != TG_I8)
+        return col + LANES <= x.cols ? v_load_whole(x.data, x.type, row + col)
+               : col < x.cols        ? v_read(x, row + col, x.cols - col)
+                                     : v_all(0);
+    byte_vec bytes = {0};
+    if (col + LANES <= x.cols)
+        memcpy(&bytes, (const int8_t *)x.data + row + col, sizeof bytes);
+    else if (col < x.cols)
+        memcpy(&bytes, (const int8_t *)x.data + row + col, x.cols - col);
+    return v_floats(v_widen_bytes(bytes));
+}
+
+/* Zipping the two halves of the rows, log2(LANES) times, transposes them. */
+INLINE void v_transpose(vec square[LANES]) {
+    vec rows[LANES], zipped[LANES];
+#pragma GCC unroll 16
+    for (size_t r = 0; r < LANES; r++)
+        rows[r] = square[r];
+#pragma GCC unroll 4
+    for (size_t round = 1; round < LANES; round *= 2) {
+#pragma GCC unroll 8
+        for (size_t r = 0; r < LANES / 2; r++)
+            v_zip(rows[r], rows[r + LANES / 2], &zipped[2 * r], &zipped[2 * r + 1]);
+#pragma GCC unroll 16
+        for (size_t r = 0; r < LANES; r++)
+            rows[r] = zipped[r];
+    }
+#pragma GCC unroll 16
+    for (size_t r = 0; r < LANES; r++)
+        square[r] = rows[r];
+}
 
 /* x times the dropout mask of the elements numbered from `index`. */
 INLINE vec v_drop(vec x, tg_dropout dropout, size_t index) {

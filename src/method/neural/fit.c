@@ -5,19 +5,16 @@
 
 #include "base/monitor.h"
 #include "method/neural/setup.h"
+#include "method/neural/snapshot.h"
 #include "method/supervision.h"
-#include "model/stored_weights.h"
 
 /* With epochs unset, small data gets more of them, so that the run still has enough steps. */
 enum { WANTED_STEPS = 400, FEWEST_EPOCHS = 3, MOST_EPOCHS = 20 };
-/* Fewer validation texts than this would choose an epoch by chance. */
-enum { FEWEST_TO_CHOOSE = 30 };
 
 typedef struct {
     tg_trainer trainer;
-    tg_archive *archive;
-    tg_held_out *held_out; /* the best epoch's validation scores */
-    float *logits;         /* the latest epoch's */
+    tg_snapshot best;
+    tg_scores scores; /* of the validation texts */
 } fitting;
 
 static tg_status learn(void *context, const size_t *batch, size_t count, double *loss,
@@ -65,18 +62,16 @@ static tg_status validate(void *context, tg_validation *out, tg_error *error) {
     const tg_task *task = f->trainer.task;
     TG_CHECK(catch_up(&f->trainer, error));
     TG_CHECK(tg_network_score(&f->trainer.tape, &f->trainer.network,
-                              task->texts + task->train_count, task->valid_count,
-                              (tg_scores){f->logits, f->held_out->scores.known}, error));
-    *out = tg_judge_validation(task, f->logits);
+                              task->texts + task->train_count, task->valid_count, f->scores,
+                              error));
+    *out = tg_judge_validation(task, f->scores.logits);
     return TG_OK;
 }
 
 static tg_status keep(void *context, tg_error *error) {
     fitting *f = context;
     TG_CHECK(catch_up(&f->trainer, error));
-    memcpy(f->held_out->scores.logits, f->logits,
-           f->held_out->count * f->trainer.task->classes * sizeof *f->logits);
-    return tg_store_weights(&f->trainer.network.parameters, f->archive, error);
+    return tg_snapshot_take(&f->best, &f->trainer.network.parameters, error);
 }
 
 static tg_course plan_course(fitting *f, const char *stage, size_t epochs) {
@@ -125,32 +120,40 @@ static tg_status probe(fitting *f, double started, tg_error *error) {
     return status;
 }
 
-tg_status tg_neural_fit(const tg_task *task, tg_archive *archive, tg_held_out *held_out,
-                        tg_error *error) {
-    tg_status status;
-    fitting *f;
-    TG_CHECK(TG_NEW(f, 1, error));
-    f->archive = archive;
-    f->held_out = held_out;
+static tg_status train(fitting *f, tg_error *error) {
     tg_trainer *trainer = &f->trainer;
-    TG_TRY(tg_held_out_new(task, task->train_count, task->valid_count, held_out, error));
-    TG_TRY(TG_NEW(f->logits, task->valid_count * task->classes, error));
-    TG_TRY(tg_trainer_open(trainer, task, archive, error));
+    const tg_task *task = trainer->task;
     double started = omp_get_wtime();
-    tg_note(task->monitor, "computing with %s on %d thread%s", trainer->tape.device->name,
-            task->threads, task->threads == 1 ? "" : "s");
+    bool in_bytes =
+        tg_has_encoder(&trainer->network) && trainer->network.encoder.layers->up.weight->integer;
+    tg_note(task->monitor, "computing with %s%s on %d thread%s", trainer->tape.device->name,
+            in_bytes ? " and int8" : "", task->threads, task->threads == 1 ? "" : "s");
     if (tg_has_encoder(&trainer->network))
-        TG_TRY(probe(f, started, error));
+        TG_CHECK(probe(f, started, error));
 
     tg_course course = plan_course(f, "training", (size_t)task->options->epochs);
     course.seconds = tg_seconds_left(task->options, started);
     course.validate = task->valid_count ? validate : NULL;
     course.keep = keep;
-    course.keep_latest = task->valid_count < FEWEST_TO_CHOOSE;
-    status = tg_run_course(&course, &trainer->tape, &trainer->network.parameters, error);
-done:
-    tg_trainer_close(trainer);
-    free(f->logits);
+    course.keep_latest = task->valid_count < TG_FEWEST_TO_CHOOSE;
+    return tg_run_course(&course, &trainer->tape, &trainer->network.parameters, error);
+}
+
+tg_status tg_neural_fit(const tg_task *task, tg_archive *archive, tg_held_out *held_out,
+                        tg_error *error) {
+    fitting *f;
+    TG_CHECK(tg_held_out_new(task, task->train_count, task->valid_count, held_out, error));
+    TG_CHECK(TG_NEW(f, 1, error));
+    f->scores = held_out->scores;
+    tg_status status = tg_snapshot_open(&f->best, task, error);
+    if (status == TG_OK)
+        status = tg_trainer_open(&f->trainer, task, archive, error);
+    if (status == TG_OK)
+        status = train(f, error);
+    tg_trainer_close(&f->trainer);
+    if (status == TG_OK)
+        status = tg_snapshot_save(&f->best, task, archive, f->scores, error);
+    tg_snapshot_free(&f->best);
     free(f);
     return status;
 }

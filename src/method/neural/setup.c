@@ -62,8 +62,12 @@ static tg_status build_network(tg_trainer *trainer, const tg_archive *weights, t
     tg_parameters *set = &network->parameters;
     TG_CHECK(tg_network_device(&network->blueprint, trainer->task->threads, &trainer->tape.device,
                                error));
-    *set = (tg_parameters){trainer->tape.device, true, weights ? tg_stored_weights : NULL, weights,
-                           tg_random_stream((uint64_t)options->seed, INITIAL_WEIGHTS)};
+    *set = (tg_parameters){trainer->tape.device,
+                           true,
+                           weights ? tg_stored_weights : NULL,
+                           weights,
+                           tg_random_stream((uint64_t)options->seed, INITIAL_WEIGHTS),
+                           tg_is(options->precision, "auto") || tg_is(options->precision, "int8")};
     float decay = (float)options->weight_decay, l2 = (float)options->graph_l2;
     network->groups = (tg_network_groups){
         .encoder = {(float)encoder_rate(options, &network->blueprint.encoder), decay},

@@ -1,0 +1,171 @@
+/* Products in 8 bits. oneDNN multiplies bytes as fast, but the rounding, with a scale for each
+ * line, has to make the layout anyway; and its AVX2 path repacks the weights at every call. */
+#include <omp.h>
+
+#include "kernel/simd/bytes.h"
+
+#ifdef __AVX2__
+
+/* A block of left rows stays in the second-level cache while the right operand streams past. */
+enum { BLOCK_BYTES = 256 << 10 };
+/* Longer sums down columns are made in parts, each with its own scales. */
+enum { LONGEST_COLUMN = 2048 };
+
+typedef struct {
+    tg_matrix out;
+    const float *bias;
+    bool accumulate, left_in_rows;
+    const vec *left, *right;
+    size_t length; /* of a line */
+} job;
+
+/* The sums of a tile, and where they belong. */
+typedef struct {
+    size_t row, col;
+    mask sums[TILE_ROWS][TILE_PANELS];
+} tile;
+
+/* Memory that the next tiles will read, asked for a little at each step. */
+typedef struct {
+    const char *start;
+    size_t step;
+} lookahead;
+
+INLINE void sum_tile(tile *t, const job *j, lookahead next, size_t rows, bool in_rows) {
+    size_t stride = panel_vectors(j->length), depth = TG_CEIL_DIV(j->length, 4);
+    size_t across = in_rows ? padded_depth(j->length) : 1, along = in_rows ? 1 : LANES;
+    const cell *left =
+        (const cell *)(j->left + t->row / LANES * stride + PANEL_HEAD) + t->row % LANES * across;
+    const vec *right = j->right + t->col / LANES * stride + PANEL_HEAD;
+    mask sums[TILE_ROWS][TILE_PANELS] = {0};
+    for (size_t k = 0; k < depth; k++, next.start += next.step) {
+        __builtin_prefetch(next.start, 0, 2);
+#pragma GCC unroll 8
+        for (size_t r = 0; r < rows; r++) {
+            mask factor = (mask)(left[r * across + k * along] + (uvec){0});
+#pragma GCC unroll 3
+            for (size_t p = 0; p < TILE_PANELS; p++)
+                sums[r][p] = v_dot_bytes(sums[r][p], factor, (mask)right[p * stride + k]);
+        }
+    }
+#pragma GCC unroll 8
+    for (size_t r = 0; r < rows; r++)
+#pragma GCC unroll 3
+        for (size_t p = 0; p < TILE_PANELS; p++)
+            t->sums[r][p] = sums[r][p];
+}
+
+/* out = left scale * right scale * (sum - left offset * right offset) + bias */
+INLINE void write_tile(const tile *t, const job *j, tg_matrix out, size_t rows) {
+    size_t stride = panel_vectors(j->length);
+    const vec *left = j->left + t->row / LANES * stride;
+    const float *scales = (const float *)&left[SCALES] + t->row % LANES;
+    const float *offsets = (const float *)&left[OFFSETS] + t->row % LANES;
+    bool accumulate = j->accumulate;
+    for (size_t p = 0, col = t->col; p < TILE_PANELS && col < out.cols; p++, col += LANES) {
+        const vec *right = j->right + col / LANES * stride;
+        size_t remaining = out.cols - col, at = t->row * out.cols + col;
+        vec scale = right[SCALES], offset = -right[OFFSETS];
+        vec bias = j->bias ? v_load(j->bias, TG_F32, col, remaining) : v_all(0);
+#pragma GCC unroll 8
+        for (size_t r = 0; r < rows; r++, at += out.cols) {
+            vec sum = v_fma(v_all(offsets[r]), offset, v_floats(t->sums[r][p]));
+            vec value = v_fma(sum, scale * scales[r], bias);
+            v_write(out, at, remaining, accumulate ? value + v_read(out, at, remaining) : value);
+        }
+    }
+}
+
+static void ask_for_output(const tile *t, tg_matrix out, size_t rows) {
+    size_t size = tg_dtype_size(out.type);
+    for (size_t r = 0; r < rows; r++)
+        for (size_t at = 0; at < TILE_LINES * size; at += 64)
+            __builtin_prefetch((char *)out.data + ((t->row + r) * out.cols + t->col) * size + at);
+}
+
+/* A single text has few rows, so its last tile is cut to size. */
+static void multiply_tile(tile *t, const job *j, lookahead next) {
+    tg_matrix out = j->out;
+    size_t rows = TG_MIN(TILE_ROWS, out.rows - t->row);
+    ask_for_output(t, out, rows);
+    if (!j->left_in_rows)
+        sum_tile(t, j, next, TILE_ROWS, false);
+    else if (rows <= TILE_ROWS / 4)
+        sum_tile(t, j, next, TILE_ROWS / 4, true);
+    else if (rows <= TILE_ROWS / 2)
+        sum_tile(t, j, next, TILE_ROWS / 2, true);
+    else if (rows <= TILE_ROWS * 3 / 4)
+        sum_tile(t, j, next, TILE_ROWS * 3 / 4, true);
+    else
+        sum_tile(t, j, next, TILE_ROWS, true);
+    if (rows == TILE_ROWS)
+        WITH_CONSTANT_TYPE(out, write_tile(t, j, out, TILE_ROWS));
+    else
+        write_tile(t, j, out, rows);
+}
+
+/* Rows [first, end) by one tile's width of columns. Meanwhile the next columns are fetched. */
+static void multiply_strip(const job *j, size_t first, size_t end, size_t col) {
+    size_t tiles = TG_CEIL_DIV(end - first, TILE_ROWS), depth = TG_CEIL_DIV(j->length, 4);
+    const vec *following = j->right + (col / LANES + TILE_PANELS) * panel_vectors(j->length);
+    lookahead next = {(const char *)following, TG_CEIL_DIV(TILE_PANELS * sizeof(vec), tiles)};
+    tile t;
+    t.col = col;
+    for (t.row = first; t.row < end; t.row += TILE_ROWS, next.start += depth * next.step)
+        multiply_tile(&t, j, next);
+}
+
+/* This thread's share of the panels. */
+static void pack_share(packer *pack, vec *panels, tg_matrix x, size_t count) {
+    size_t threads = (size_t)omp_get_num_threads(), thread = (size_t)omp_get_thread_num();
+    size_t first = count * thread / threads;
+    pack(panels, x, first, count * (thread + 1) / threads - first);
+}
+
+static void multiply(tg_device *device, tg_matrix out, tg_matrix a, tg_matrix b, const float *bias,
+                     unsigned flags) {
+    bool left_in_rows = !(flags & TG_TRANSPOSE_A), packed = b.type == TG_I8;
+    size_t length = left_in_rows ? a.cols : a.rows, stride = panel_vectors(length);
+    size_t left_panels = TG_CEIL_DIV(out.rows, LANES);
+    size_t right_panels = packed ? 0 : panel_count(out.cols);
+    vec *left = tg_cpu_scratch(device, (left_panels + right_panels) * stride * sizeof *left);
+    if (!left || !left_panels)
+        return;
+    vec *right = packed ? b.data : left + left_panels * stride;
+    job j = {out, bias, flags & TG_ACCUMULATE, left_in_rows, left, right, length};
+
+    size_t blocks = TG_CEIL_DIV(left_panels * stride * sizeof *left, BLOCK_BYTES);
+    size_t block_rows = TG_CEIL_DIV(left_panels, blocks) * LANES;
+#pragma omp parallel num_threads(device->threads)
+    {
+        pack_share(left_in_rows ? PER_ISA(tg_pack_left_rows) : PER_ISA(tg_pack_left_columns), left,
+                   a, left_panels);
+        pack_share(flags & TG_TRANSPOSE_B ? PER_ISA(tg_pack_right_rows)
+                                          : PER_ISA(tg_pack_right_columns),
+                   right, b, right_panels);
+#pragma omp barrier
+#pragma omp for collapse(2) schedule(static) nowait
+        for (size_t row = 0; row < out.rows; row += block_rows)
+            for (size_t col = 0; col < out.cols; col += TILE_LINES)
+                multiply_strip(&j, row, TG_MIN(row + block_rows, out.rows), col);
+    }
+}
+
+static void integer_product(tg_device *device, tg_matrix out, tg_matrix a, tg_matrix b,
+                            const float *bias, unsigned flags) {
+    if ((flags & (TG_TRANSPOSE_A | TG_TRANSPOSE_B)) != TG_TRANSPOSE_A) {
+        multiply(device, out, a, b, bias, flags);
+        return;
+    }
+    for (size_t row = 0; row < a.rows; row += LONGEST_COLUMN) {
+        size_t rows = TG_MIN(LONGEST_COLUMN, a.rows - row);
+        multiply(device, out, tg_matrix_rows(a, row, rows), tg_matrix_rows(b, row, rows),
+                 row ? NULL : bias, row ? flags | TG_ACCUMULATE : flags);
+    }
+}
+
+void PER_ISA(tg_install_integer_product)(tg_kernels *kernels) {
+    kernels->integer_product = integer_product;
+}
+
+#endif
