@@ -132,7 +132,8 @@ TG_API tg_status tg_dataset_read_all(const char *path, tg_label_use use, const t
                                      tg_dataset **dataset, tg_error *error);
 /* Copies its input. Text i has the next label_counts[i] of `labels`, or the next one if
  * `label_counts` is NULL. NULL `labels` leave every text unlabelled. Labels are merged as in a
- * file, but never split, and only a blank one counts as missing. */
+ * file, but never split, and only a blank one counts as missing. The setting `text` may name the
+ * columns that the texts came from, for the model to remember. */
 TG_API tg_status tg_dataset_new(const tg_text *texts, size_t count, const tg_text *labels,
                                 const size_t *label_counts, const tg_options *options,
                                 const tg_monitor *monitor, tg_dataset **dataset, tg_error *error);
@@ -198,6 +199,12 @@ TG_API const char *tg_model_class_name(const tg_model *model, size_t index);
 TG_API bool tg_model_is_multi_label(const tg_model *model);
 /* A JSON object: method, labels, columns, settings, thresholds and held-out scores. */
 TG_API const char *tg_model_description(const tg_model *model);
+
+/* Keeps a text of the caller's own with the model, and in its file: the Python package notes the
+ * types of the labels there. This alone changes a model, so call it before threads share one. */
+TG_API tg_status tg_model_annotate(tg_model *model, const char *annotation, tg_error *error);
+/* NULL if there is none. */
+TG_API const char *tg_model_annotation(const tg_model *model);
 
 /* To read a file as the training file was read, pass these columns as `preferred`... */
 TG_API const tg_columns *tg_model_columns(const tg_model *model);

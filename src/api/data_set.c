@@ -115,7 +115,9 @@ tg_status tg_dataset_new(const tg_text *texts, size_t count, const tg_text *labe
     if (!options)
         TG_TRY(tg_options_new(&defaults, error));
     TG_TRY(TG_NEW(b.dataset, 1, error));
-    b.dataset->layout = (tg_layout){.name = "memory", .format = "memory", .columns = {"", ""}};
+    tg_text columns;
+    TG_TRY(keep(b.dataset, tg_span(options ? options->text : ""), &columns, error));
+    b.dataset->layout = (tg_layout){"memory", "memory", .columns = {columns.data, ""}};
     for (size_t i = 0; i < count; i++) {
         size_t label_count = !labels ? 0 : label_counts ? label_counts[i] : 1;
         TG_TRY(copy_record(&b, texts[i], labels, label_count, &cell, error));

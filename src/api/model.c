@@ -147,6 +147,14 @@ const char *tg_model_description(const tg_model *model) {
     return tg_archive_text(model->archive, TG_DESCRIPTION_KEY);
 }
 
+tg_status tg_model_annotate(tg_model *model, const char *annotation, tg_error *error) {
+    return tg_archive_set_text(model->archive, TG_ANNOTATION_KEY, annotation, error);
+}
+
+const char *tg_model_annotation(const tg_model *model) {
+    return tg_archive_text(model->archive, TG_ANNOTATION_KEY);
+}
+
 const tg_columns *tg_model_columns(const tg_model *model) {
     return &model->columns;
 }

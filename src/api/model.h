@@ -8,6 +8,7 @@
 #include "method/method.h"
 
 #define TG_DESCRIPTION_KEY "description"
+#define TG_ANNOTATION_KEY "annotation"
 #define TG_CALIBRATION_ARRAY "calibration"
 
 struct tg_model {
