@@ -9,9 +9,11 @@ struct tg_dataset {
     size_t count, labeled_count;
     tg_text *texts; /* [count] */
     tg_text *ids;   /* [count], or NULL */
+    size_t *lines;  /* [count]: where each record begins in its source */
     tg_lists
         labels; /* [count]: ascending classes; none if unlabelled, else one unless multi_label */
     bool multi_label;
+    const char *label_separator; /* found in the cells, and not given by the setting; or NULL */
     size_t classes;
     const char **class_names; /* [classes] */
     size_t *class_sizes;      /* [classes]: texts that have the label */

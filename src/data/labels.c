@@ -261,6 +261,8 @@ tg_status tg_assign_labels(tg_dataset *dataset, const tg_label_cells *cells,
     if (*options->label_separator)
         l.joiner = options->label_separator;
     else if (joined && options->multi_label)
+        dataset->label_separator = l.joiner;
+    if (dataset->label_separator)
         tg_note(monitor, "%s: labels are split at '%s'", dataset->layout.name, l.joiner);
     dataset->multi_label = options->multi_label;
     TG_TRY(TG_NEW(l.lists.start, l.lists.count + 1, error));
