@@ -70,11 +70,12 @@ enum { TG_WEIGHT_STEPS = 64 };
 /* out = gain * normalised + bias, where normalised standardises each row of
  * residual + dropout(x). */
 typedef struct {
-    const float *gain, *bias; /* [cols] */
+    const float *gain, *bias; /* [cols]; the bias is optional */
     float epsilon;
     tg_dropout dropout;
     tg_matrix normalised;  /* kept for the backward pass, if present */
     float *inverse_spread; /* [rows]: 1 / sqrt(variance + epsilon), kept with it */
+    bool uncentred;        /* RMS norm: the mean is taken to be 0. It has no backward pass */
 } tg_norm;
 
 /* The rows of tg_attention.biases. */
@@ -102,6 +103,23 @@ typedef struct {
     const float *biases; /* [TG_BIAS_ROWS, width] */
     tg_dropout dropout;
 } tg_attention;
+
+/* The rows of keys and values that one query reads, at least one, and its own place among them. */
+typedef struct {
+    uint32_t first, count, position;
+} tg_key_range;
+
+/* Each query attends to a range of its own: its sentence, what has been decoded so far, or the
+ * source. Per head h, with no scaling, and for j < count,
+ *   score(j) = q . keys[first + j] + biases[reach + clamp(j - position, -reach, reach)][h]
+ *   out = sum over j of softmax(score)(j) values[first + j]. */
+typedef struct {
+    size_t heads, longest;      /* longest: the largest count */
+    const tg_key_range *ranges; /* [queries.rows] */
+    tg_matrix queries;          /* [rows, width], with the heads side by side */
+    tg_matrix keys, values;     /* [any, width], of one type */
+    tg_matrix biases;           /* optional: f32 [2 * reach + 1, heads] */
+} tg_cached_attention;
 
 /* One parameter's optimiser state. */
 typedef struct {
@@ -171,6 +189,15 @@ typedef struct {
     /* d_biases accumulates. */
     void (*attend_backward)(tg_device *, tg_matrix d_qkv, tg_matrix d_positions, float *d_biases,
                             tg_matrix d_out, const tg_attention *);
+
+    /* out = y x (1 + tanh(sqrt(2 / pi) (x + 0.044715 x^3))) / 2 */
+    void (*gate)(tg_device *, tg_matrix out, tg_matrix x, tg_matrix y);
+    void (*attend_cached)(tg_device *, tg_matrix out, const tg_cached_attention *);
+    /* chosen[r] is the first column at which the running sum of softmax(row r / temperature)
+     * exceeds draws[r], which is in [0, 1). At temperature 0, or if rounding leaves no such column,
+     * it is the first largest. It is -1 if the row is not all finite. */
+    void (*sample)(tg_device *, int32_t *chosen, tg_matrix logits, float temperature,
+                   const float *draws);
 
     /* The losses work in f32 and give their own gradients. -sum target log p: */
     void (*cross_entropy)(tg_device *, tg_loss, tg_matrix d_p, tg_matrix p, tg_matrix target);

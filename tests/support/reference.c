@@ -133,14 +133,14 @@ static void norm(tg_device *device, tg_matrix out, tg_matrix x, tg_matrix residu
         size_t at = r * x.cols;
         double mean = 0, variance = 0;
         EACH (c, x.cols)
-            mean += INPUT(at + c) / (double)x.cols;
+            mean += n->uncentred ? 0 : INPUT(at + c) / (double)x.cols;
         EACH (c, x.cols)
             variance += pow(INPUT(at + c) - mean, 2) / (double)x.cols;
         double inverse = 1 / sqrt(variance + n->epsilon);
         EACH (c, x.cols) {
             double normalised = (INPUT(at + c) - mean) * inverse;
             matrix_set(n->normalised, at + c, normalised);
-            matrix_set(out, at + c, normalised * n->gain[c] + n->bias[c]);
+            matrix_set(out, at + c, normalised * n->gain[c] + (n->bias ? n->bias[c] : 0));
         }
         if (n->inverse_spread)
             n->inverse_spread[r] = (float)inverse;
@@ -228,5 +228,6 @@ tg_device *open_reference_device(tg_dtype compute) {
     kernels->attend_backward = reference_attend_backward;
     kernels->add_gradient_squares = add_gradient_squares;
     kernels->adam = adam;
+    install_reference_decoding(kernels);
     return device;
 }

@@ -15,3 +15,4 @@ double dropout_factor(tg_dropout dropout, size_t index);
 void reference_attend(tg_device *device, tg_matrix out, const tg_attention *in);
 void reference_attend_backward(tg_device *device, tg_matrix d_qkv, tg_matrix d_positions,
                                float *d_biases, tg_matrix d_out, const tg_attention *in);
+void install_reference_decoding(tg_kernels *kernels);

@@ -6,6 +6,7 @@
 
 #include "kernel/cpu.h"
 #include "nn/adam.h"
+#include "nn/decoding.h"
 #include "nn/node.h"
 #include "nn/ops.h"
 #include "support/reference.h"
@@ -19,6 +20,7 @@ struct op_case {
     tg_parameter_spec inputs[MOST_INPUTS];
     int variant;
     float dropout;
+    bool forward_only;
 };
 
 static tg_tensor *linear(tg_tape *tape, const op_case *c, tg_tensor **in) {
@@ -85,6 +87,33 @@ static tg_tensor *losses(tg_tape *tape, const op_case *c, tg_tensor **in) {
     return p[0];
 }
 
+static tg_tensor *rms_norm(tg_tape *tape, const op_case *c, tg_tensor **in) {
+    (void)c;
+    return tg_rms_norm(tape, in[0], in[1], 1e-6F);
+}
+
+static tg_tensor *gate(tg_tape *tape, const op_case *c, tg_tensor **in) {
+    (void)c;
+    return tg_gate(tape, in[0], in[1]);
+}
+
+static tg_tensor *attend_cached(tg_tape *tape, const op_case *c, tg_tensor **in) {
+    static const tg_key_range ranges[] = {{3, 1, 0}, {0, 70, 69}, {0, 70, 0}, {54, 16, 7}, {9, 33}};
+    return tg_attend_cached(tape, in[0], (tg_memory){in[1]->value, in[2]->value}, ranges,
+                            (size_t)c->variant, in[3] ? in[3]->value : (tg_matrix){0});
+}
+
+/* The variant is the temperature in tenths. */
+static tg_tensor *sample(tg_tape *tape, const op_case *c, tg_tensor **in) {
+    static const float draws[] = {0.013F, 0.21F, 0.5F, 0.77F, 0.993F};
+    int32_t chosen[TG_COUNT(draws)];
+    float *columns = tg_tape_allocate(tape, TG_COUNT(draws), sizeof *columns);
+    tg_sample(tape, in[0], (float)c->variant / 10, draws, chosen);
+    for (size_t r = 0; r < TG_COUNT(draws); r++)
+        columns[r] = (float)chosen[r];
+    return tg_input(tape, columns, TG_COUNT(draws), 1, TG_F32);
+}
+
 /* clang-format off */
 #define M(rows, cols) {TG_DENSE, rows, cols, 0, 1}
 #define WIDE(rows, cols) {TG_DENSE, rows, cols, 0, 8}
@@ -123,6 +152,20 @@ static const op_case cases[] = {
     {"gather and repeat", gather, {T(6, 21), V(1, 21)}},
     {"softmax losses", losses, {V(2, 3), V(2, 3)}},
     {"sigmoid losses", losses, {V(2, 3), V(2, 3)}, 1},
+    {"rms norm", rms_norm, {{TG_VECTOR, 99, 171, 0.5F, 1}, V(1, 171)}, .forward_only = true},
+    {"gate", gate, {WIDE(131, 133), M(131, 133)}, .forward_only = true},
+    {"cached attention",
+     attend_cached,
+     {M(5, 128), M(70, 128), M(70, 128)},
+     2,
+     .forward_only = true},
+    {"cached attention, odd heads and biases",
+     attend_cached,
+     {M(5, 3 * 71), M(70, 3 * 71), M(70, 3 * 71), V(2 * 20 + 1, 3)},
+     3,
+     .forward_only = true},
+    {"sample", sample, {{TG_VECTOR, 5, 4001, 0, 8}}, 7, .forward_only = true},
+    {"greedy choice", sample, {V(5, 4001)}, 0, .forward_only = true},
 };
 
 typedef struct {
@@ -135,7 +178,7 @@ typedef struct {
 
 static void begin(trial *t, const op_case *op, tg_device *device) {
     static const tg_group group = {0.01F, 0.5F, 0.1F};
-    *t = (trial){op, {device, true}, {device, true, .random = {7}}};
+    *t = (trial){op, {device, !op->forward_only}, {device, true, .random = {7}}};
     for (size_t i = 0; i < MOST_INPUTS && op->inputs[i].rows; i++) {
         tg_parameter_spec spec = op->inputs[i];
         spec.group = &group;
@@ -220,6 +263,8 @@ static void check_agreement(const op_case *op, tg_device *tested, tg_device *ora
         evaluate(&a, true);
         evaluate(&b, true);
         check_same(a.output, b.output, tolerance);
+        if (op->forward_only)
+            break;
         for (tg_parameter *p = a.set.first, *q = b.set.first; p; p = p->next, q = q->next) {
             check_same(p->tensor.gradient, q->tensor.gradient, tolerance);
             memcpy(p->tensor.gradient.data, q->tensor.gradient.data,
@@ -250,7 +295,7 @@ static void op_is_right(void **state) {
         /* Only oneDNN may order its sums by the thread count. */
         bool uses_product = op->run == linear || op->run == reused;
         check_agreement(op, open_cpu(isa, 3), open_cpu(isa, 1), uses_product ? tolerance : 0);
-        if (exact)
+        if (exact && !op->forward_only)
             check_finite_differences(op, open_cpu(isa, 1));
     }
     /* A device that cannot read host memory is sent copies. */

@@ -5,6 +5,7 @@ void PER_ISA(tg_install)(tg_kernels *kernels) {
     PER_ISA(tg_install_norm)(kernels);
     PER_ISA(tg_install_sparse)(kernels);
     PER_ISA(tg_install_attention)(kernels);
+    PER_ISA(tg_install_decoding)(kernels);
     PER_ISA(tg_install_adam)(kernels);
 #ifdef __AVX2__
     PER_ISA(tg_install_bytes)(kernels);

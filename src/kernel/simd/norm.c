@@ -48,7 +48,7 @@ static void norm_row(tg_matrix out, tg_matrix x, tg_matrix residual, tg_norm nor
         v_put(row, c, value);
         sum += value;
     }
-    float mean = v_sum(sum) / (float)cols;
+    float mean = norm.uncentred ? 0 : v_sum(sum) / (float)cols;
     for (size_t c = 0; c < cols; c += LANES) {
         vec centred = v_first(v_get(row, c) - mean, cols - c, 0);
         squares = v_fma(centred, centred, squares);
@@ -58,9 +58,9 @@ static void norm_row(tg_matrix out, tg_matrix x, tg_matrix residual, tg_norm nor
         vec normalised = (v_get(row, c) - mean) * inverse_spread;
         if (norm.normalised.data)
             v_write(norm.normalised, at + c, cols - c, normalised);
+        vec bias = norm.bias ? v_load(norm.bias, TG_F32, c, cols - c) : v_all(0);
         v_write(out, at + c, cols - c,
-                v_fma(normalised, v_load(norm.gain, TG_F32, c, cols - c),
-                      v_load(norm.bias, TG_F32, c, cols - c)));
+                v_fma(normalised, v_load(norm.gain, TG_F32, c, cols - c), bias));
     }
     if (norm.normalised.data)
         norm.inverse_spread[r] = inverse_spread;

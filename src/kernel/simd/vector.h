@@ -15,6 +15,7 @@ void PER_ISA(tg_install_elementwise)(tg_kernels *kernels);
 void PER_ISA(tg_install_norm)(tg_kernels *kernels);
 void PER_ISA(tg_install_sparse)(tg_kernels *kernels);
 void PER_ISA(tg_install_attention)(tg_kernels *kernels);
+void PER_ISA(tg_install_decoding)(tg_kernels *kernels);
 void PER_ISA(tg_install_adam)(tg_kernels *kernels);
 void PER_ISA(tg_install_bytes)(tg_kernels *kernels);
 void PER_ISA(tg_install_integer_product)(tg_kernels *kernels);
