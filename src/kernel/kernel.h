@@ -63,9 +63,9 @@ typedef enum { TG_IDENTITY, TG_RELU, TG_ELU, TG_GELU, TG_SIGMOID } tg_activation
 
 typedef enum { TG_TRANSPOSE_A = 1, TG_TRANSPOSE_B = 2, TG_ACCUMULATE = 4 } tg_product_flag;
 
-/* The weights of an integer product lie within this many steps of zero, so that every instruction
- * set gives the exact sum. */
-enum { TG_WEIGHT_STEPS = 64 };
+/* The right operand of an integer product is scaled so that each value, and each sum of values 2 k
+ * and 2 k + 1, lies within this many steps of zero. AVX2 adds those two products in 16 bits. */
+enum { TG_MOST_STEPS = 127 };
 
 /* out = gain * normalised + bias, where normalised standardises each row of
  * residual + dropout(x). */
@@ -160,11 +160,12 @@ typedef struct {
                     unsigned flags);
     /* NULL where it would be no faster: the same product, of operands rounded to 8 bits. Each row
      * of `a` and each column of `b` has its own scale, and their types may differ. With
-     * TG_TRANSPOSE_B, a `b` of type TG_I8 is weights that pack_weights has laid out. */
+     * TG_TRANSPOSE_B alone, a's columns may first be multiplied by `balance` and b's divided by it,
+     * and a `b` of type TG_I8 is weights, already divided, that pack_weights has laid out. */
     void (*integer_product)(tg_device *, tg_matrix out, tg_matrix a, tg_matrix b, const float *bias,
-                            unsigned flags);
+                            unsigned flags, const float *balance);
     /* Needed only with integer_product. Row r of the weights is scales[r] times that of `bytes`;
-     * both are host memory. */
+     * both are host memory, like `balance`. */
     size_t (*packed_size)(size_t rows, size_t cols);
     void (*pack_weights)(tg_device *, void *packed, tg_matrix bytes, const float *scales);
     /* `b` may also be TG_I8. */

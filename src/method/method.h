@@ -60,6 +60,8 @@ typedef struct {
                        tg_scores scores, tg_error *error);
     void (*close)(void *state);
     tg_embedder (*embedder)(void *state);
+    /* Whether scoring runs a pretrained encoder. NULL if the family has none. */
+    bool (*has_encoder)(void *state);
 } tg_family;
 
 /* A value of --method: a family, and the settings that it changes from their defaults. */

@@ -4,23 +4,25 @@
 
 enum { NAME_BYTES = 80 };
 
-static const char *scales_name(char buffer[NAME_BYTES], const char *name) {
-    snprintf(buffer, NAME_BYTES, "%s.scales", name);
-    return buffer;
+static const float *find_floats(const tg_archive *archive, const char *name, const char *suffix,
+                                size_t count) {
+    char full[NAME_BYTES];
+    snprintf(full, sizeof full, "%s.%s", name, suffix);
+    const tg_array *array;
+    bool found = tg_archive_require(archive, full, TG_F32, 1, count, &array, NULL) == TG_OK;
+    return found ? array->data : NULL;
 }
 
 tg_stored tg_stored_weights(const void *archive, const char *name) {
-    const tg_array *array = tg_archive_find(archive, name), *scales;
+    const tg_array *array = tg_archive_find(archive, name);
     if (!array || array->rank != 2)
         return (tg_stored){0};
     tg_matrix values = {(void *)array->data, array->shape[0], array->shape[1], array->type};
     if (values.type == TG_F32 || values.type == TG_BF16)
         return (tg_stored){values};
-    char buffer[NAME_BYTES];
-    if (values.type != TG_I8 || tg_archive_require(archive, scales_name(buffer, name), TG_F32, 1,
-                                                   values.rows, &scales, NULL) != TG_OK)
-        return (tg_stored){0};
-    return (tg_stored){values, scales->data};
+    tg_stored bytes = {values, (float *)find_floats(archive, name, "scales", values.rows),
+                       (float *)find_floats(archive, name, "balance", values.cols)};
+    return values.type == TG_I8 && bytes.scales ? bytes : (tg_stored){0};
 }
 
 /* Points `array` at the storage of that name, which is added at the first call. */
@@ -34,18 +36,30 @@ static tg_status find_or_add(tg_archive *archive, const char *name, tg_matrix *a
     return TG_OK;
 }
 
+static tg_status store_as_bytes(const tg_parameter *p, tg_matrix values, tg_matrix bytes,
+                                tg_archive *archive, tg_error *error) {
+    char name[NAME_BYTES];
+    tg_matrix scales = {NULL, 1, values.rows, TG_F32}, balance = {NULL, 1, values.cols, TG_F32};
+    snprintf(name, sizeof name, "%s.scales", p->name);
+    TG_CHECK(find_or_add(archive, name, &scales, error));
+    if (p->tensor.balance) {
+        snprintf(name, sizeof name, "%s.balance", p->name);
+        TG_CHECK(find_or_add(archive, name, &balance, error));
+        memcpy(balance.data, p->tensor.balance, tg_matrix_bytes(balance));
+    }
+    tg_round_to_bytes((tg_stored){bytes, scales.data, balance.data}, values,
+                      p->spec.role == TG_BULK);
+    return TG_OK;
+}
+
 /* `values` is a host copy of the parameter. */
 static tg_status store(const tg_parameter *p, tg_matrix values, tg_dtype type, tg_archive *archive,
                        tg_error *error) {
     tg_matrix array = {NULL, values.rows, values.cols, type};
     TG_CHECK(find_or_add(archive, p->name, &array, error));
-    if (type == TG_I8) {
-        char buffer[NAME_BYTES];
-        tg_matrix scales = {NULL, 1, values.rows, TG_F32};
-        TG_CHECK(find_or_add(archive, scales_name(buffer, p->name), &scales, error));
-        tg_round_to_bytes(values, p->spec.role == TG_BULK ? TG_WEIGHT_STEPS : INT8_MAX, array.data,
-                          scales.data);
-    } else if (type == values.type) {
+    if (type == TG_I8)
+        return store_as_bytes(p, values, array, archive, error);
+    if (type == values.type) {
         memcpy(array.data, values.data, tg_matrix_bytes(values));
     } else {
         for (size_t i = 0; i < tg_matrix_count(values); i++)

@@ -1,5 +1,5 @@
-/* Parameters to and from the arrays of an archive. An array of bytes NAME comes with NAME.scales,
- * which has a float for each of its rows. */
+/* Parameters to and from the arrays of an archive. An array of bytes NAME comes with NAME.scales
+ * and perhaps NAME.balance, as in tg_stored. */
 #pragma once
 
 #include "nn/parameters.h"

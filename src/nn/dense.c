@@ -3,6 +3,7 @@
 
 #include "nn/node.h"
 #include "nn/ops.h"
+#include "nn/rounding.h"
 
 tg_tensor *tg_constant(tg_tape *tape, tg_matrix value) {
     tg_node *node = tg_node_new(tape, sizeof *node, (tg_node){0}, value);
@@ -47,7 +48,8 @@ static void multiply(tg_tape *tape, const tg_tensor *weight, tg_matrix out, tg_m
                      tg_matrix b, const float *bias, unsigned flags) {
     assert(weight->integer || a.type == b.type);
     if (weight->integer)
-        TG_RUN(tape, integer_product, out, a, b, bias, flags);
+        TG_RUN(tape, integer_product, out, a, b, bias, flags,
+               flags & TG_TRANSPOSE_B ? weight->balance : NULL);
     else
         TG_RUN(tape, product, out, a, b, bias, flags);
 }
@@ -74,6 +76,21 @@ static void linear_backward(tg_tape *tape, tg_node *node) {
     }
 }
 
+static void set_balance(tg_tape *tape, tg_tensor *x, tg_tensor *weight) {
+    size_t cols = x->value.cols, count = tg_matrix_count(x->value);
+    const struct tg_node *mark = tape->newest;
+    float *host;
+    if (TG_NEW(host, count + tg_matrix_count(weight->value), &tape->device->error) != TG_OK)
+        return;
+    tg_output(tape, x, host);
+    tg_output(tape, weight, host + count);
+    tg_tape_sweep(tape, mark, NULL);
+    tg_find_balance((tg_matrix){host, x->value.rows, cols},
+                    (tg_matrix){host + count, weight->value.rows, cols}, weight->balance);
+    weight->balance_due = false;
+    free(host);
+}
+
 static tg_tensor *linear(tg_tape *tape, tg_tensor *x, tg_tensor *weight, tg_tensor *bias,
                          tg_dtype type) {
     tg_node recipe = {.inputs = {x, weight, bias}, .backward = linear_backward};
@@ -84,6 +101,8 @@ static tg_tensor *linear(tg_tape *tape, tg_tensor *x, tg_tensor *weight, tg_tens
     assert(x->value.cols == weight->value.cols);
     if (node->out.wants_gradient)
         x->needed = true;
+    if (weight->balance_due)
+        set_balance(tape, x, weight);
     multiply(tape, weight, node->out.value, x->value, weight->value, bias ? bias->value.data : NULL,
              TG_TRANSPOSE_B);
     return &node->out;

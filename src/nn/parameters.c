@@ -1,6 +1,5 @@
 #include "nn/parameters.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -40,26 +39,6 @@ tg_matrix tg_parameters_copy(tg_parameters *set, tg_matrix host, tg_dtype type) 
     return copy;
 }
 
-static float element(tg_matrix floats, size_t index) {
-    return floats.type == TG_BF16 ? tg_from_bf16(((const uint16_t *)floats.data)[index])
-                                  : ((const float *)floats.data)[index];
-}
-
-void tg_round_to_bytes(tg_matrix floats, int steps, int8_t *bytes, float *scales) {
-    const float round_to_integer = 0x1.8p23F;
-    for (size_t r = 0, at = 0; r < floats.rows; r++, at += floats.cols) {
-        float largest = 1e-30F;
-#pragma omp simd reduction(max : largest)
-        for (size_t i = at; i < at + floats.cols; i++)
-            largest = TG_MAX(largest, fabsf(element(floats, i)));
-        scales[r] = largest / (float)steps;
-        float factor = 1 / scales[r];
-#pragma omp simd
-        for (size_t i = at; i < at + floats.cols; i++)
-            bytes[i] = (int8_t)(element(floats, i) * factor + round_to_integer - round_to_integer);
-    }
-}
-
 static tg_dtype value_type(const tg_parameters *set, tg_role role) {
     return role == TG_VECTOR ? TG_F32 : set->device->compute;
 }
@@ -69,6 +48,7 @@ static void pack(tg_parameters *set, tg_parameter *p, tg_stored stored) {
     size_t rows = p->spec.rows, cols = p->spec.cols;
     p->tensor.value = (tg_matrix){hold(set, kernels->packed_size(rows, cols)), rows, cols, TG_I8};
     p->tensor.integer = true;
+    p->tensor.balance = stored.balance;
     if (p->tensor.value.data)
         kernels->pack_weights(set->device, p->tensor.value.data, stored.values, stored.scales);
 }
@@ -78,7 +58,7 @@ static void round_and_pack(tg_parameters *set, tg_parameter *p, tg_matrix floats
     if (TG_NEW(scales, floats.rows + tg_matrix_count(floats) / 4 + 1, &set->device->error) != TG_OK)
         return;
     tg_stored rounded = {{scales + floats.rows, floats.rows, floats.cols, TG_I8}, scales};
-    tg_round_to_bytes(floats, TG_WEIGHT_STEPS, rounded.values.data, scales);
+    tg_round_to_bytes(rounded, floats, true);
     pack(set, p, rounded);
     free(scales);
 }
@@ -86,13 +66,10 @@ static void round_and_pack(tg_parameters *set, tg_parameter *p, tg_matrix floats
 /* For a device without integer products. */
 static void widen(tg_parameters *set, tg_parameter *p, tg_stored stored) {
     size_t rows = p->spec.rows, cols = p->spec.cols;
-    const int8_t *bytes = stored.values.data;
     float *values;
     if (TG_NEW(values, rows * cols, &set->device->error) != TG_OK)
         return;
-    for (size_t r = 0; r < rows; r++)
-        for (size_t i = r * cols; i < (r + 1) * cols; i++)
-            values[i] = stored.scales[r] * (float)bytes[i];
+    tg_widen_bytes(values, stored);
     p->tensor.value = tg_parameters_copy(set, (tg_matrix){values, rows, cols, TG_F32},
                                          value_type(set, p->spec.role));
     free(values);
@@ -129,6 +106,10 @@ static void make_trainable(tg_parameters *set, tg_parameter *p, tg_matrix stored
     /* The first moment moves by a tenth at each step, which bf16 follows; the second does not. */
     p->first = tg_parameters_hold(set, rows, cols, type);
     p->second = tg_parameters_hold(set, rows, cols, TG_F32);
+    if (set->integer && p->spec.role == TG_BULK) {
+        p->tensor.balance = allocate(set, cols, sizeof *p->tensor.balance);
+        p->tensor.balance_due = true;
+    }
     if (p->spec.role == TG_TABLE) {
         p->touched.marked = allocate(set, rows, sizeof *p->touched.marked);
         p->touched.rows = allocate(set, rows, sizeof *p->touched.rows);

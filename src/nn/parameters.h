@@ -1,6 +1,7 @@
 /* A model's weights on a device: trainable, or frozen and shared between threads. */
 #pragma once
 
+#include "nn/rounding.h"
 #include "nn/tape.h"
 
 typedef enum {
@@ -41,12 +42,6 @@ typedef struct tg_parameter {
     struct tg_parameter *next;
 } tg_parameter;
 
-/* An array of weights in host memory. */
-typedef struct {
-    tg_matrix values;    /* no data if there is no such array */
-    const float *scales; /* with TG_I8 values: row r stands for scales[r] times them */
-} tg_stored;
-
 typedef tg_stored tg_lookup(const void *source, const char *name);
 
 /* Set the first six fields and zero the rest. */
@@ -74,8 +69,5 @@ tg_tensor *tg_declare(tg_parameters *set, tg_parameter_spec spec, const char *na
 tg_matrix tg_parameters_hold(tg_parameters *set, size_t rows, size_t cols, tg_dtype type);
 /* The same, holding host values converted to `type`. */
 tg_matrix tg_parameters_copy(tg_parameters *set, tg_matrix host, tg_dtype type);
-
-/* Rounds each row of host floats to bytes that lie within `steps` of zero, and gives its scale. */
-void tg_round_to_bytes(tg_matrix floats, int steps, int8_t *bytes, float *scales);
 
 void tg_parameters_free(tg_parameters *set);

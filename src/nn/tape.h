@@ -23,6 +23,8 @@ typedef struct {
     bool needed;         /* a backward pass will read `value` */
     tg_touched *touched; /* for a table */
     bool integer;        /* weights whose products run in 8 bits */
+    float *balance;      /* host memory: see rounding.h */
+    bool balance_due;    /* the next input of these weights sets it */
     const float *scales; /* host memory: a table of bytes has one for each row */
 } tg_tensor;
 

@@ -7,6 +7,7 @@
 #include "model/stored_weights.h"
 #include "nn/adam.h"
 #include "store/safetensors.h"
+#include "support/reference.h"
 
 enum { CLASSES = 3, MOST_TEXTS = 32, PATH_BYTES = 1024 };
 
@@ -94,7 +95,7 @@ static fixture *open_fixture(const char *name, const char *precision) {
     read_task(f, precision);
     assert_ok(tg_archive_new("model", &f->model, &test_error));
     assert_ok(tg_trainer_open(&f->trainer, &f->task, f->model, &test_error));
-    f->tolerance = f->trainer.tape.device->compute == TG_F32 ? 1e-4 : 0.1;
+    f->tolerance = tg_is(precision, "f32") ? 1e-4 : 0.1;
     set_starting_weights(f);
     size_t cut = 0;
     if (tg_has_encoder(&f->trainer.network))
@@ -136,11 +137,11 @@ static void check_gradients(fixture *f) {
         assert_ok(tg_archive_require(tg_archive_find(encoder, p->name) ? encoder : f->arrays,
                                      p->name, TG_F32, p->spec.rows, p->spec.cols, &expected,
                                      &test_error));
-        const float *wanted = expected->data, *actual = p->tensor.gradient.data;
+        const float *wanted = expected->data;
         double size = 1e-6, miss = 0;
         for (size_t i = 0; i < expected->count; i++) {
             size += (double)wanted[i] * wanted[i];
-            miss += (double)(actual[i] - wanted[i]) * (actual[i] - wanted[i]);
+            miss += pow(matrix_get(p->tensor.gradient, i) - wanted[i], 2);
         }
         if (!(sqrt(miss / size) <= 2 * f->tolerance))
             fail_msg("the gradient of %s is off by %g", p->name, sqrt(miss / size));
@@ -190,7 +191,8 @@ static void check_training(const char *name, const char *precision) {
 
 static void matches_pytorch(void **name) {
     check_training(*name, "f32");
-    check_training(*name, "auto");
+    check_training(*name, "bf16");
+    check_training(*name, "int8");
 }
 
 static void attaching_a_document_equals_running_the_whole_graph(void **state) {

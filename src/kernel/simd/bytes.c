@@ -19,7 +19,7 @@ INLINE grid left_grid(vec low, vec high) {
 }
 
 INLINE grid right_grid(vec low, vec high) {
-    vec scale = v_max(v_max(high, -low), v_all(LEAST_RANGE)) * (1.0F / TG_WEIGHT_STEPS);
+    vec scale = v_max(v_max(high, -low), v_all(LEAST_RANGE)) * (1.0F / TG_MOST_STEPS);
     return (grid){scale, 1 / scale};
 }
 
@@ -40,21 +40,32 @@ INLINE size_t rows_in_panel(tg_matrix x, size_t panel) {
     return TG_MIN(LANES, x.rows - TG_MIN(x.rows, panel * LANES));
 }
 
-/* Lane r of `low` and `high` gets the range of row r of the panel. */
-INLINE void row_ranges(tg_matrix x, size_t panel, vec *low, vec *high) {
+INLINE vec row_values(operand x, size_t row, size_t col) {
+    vec values = v_read_padded(x.matrix, row * x.matrix.cols, col);
+    tg_matrix factors = {(void *)x.factors, 1, x.matrix.cols, TG_F32};
+    return x.factors ? values * v_read_padded(factors, 0, col) : values;
+}
+
+/* Lane r of `low` and `high` gets the range of row r of the panel, and on the right of its pairs.
+ */
+INLINE void row_ranges(operand x, size_t panel, bool left, vec *low, vec *high) {
     vec lows[LANES] = {0}, highs[LANES] = {0};
-    for (size_t r = 0; r < rows_in_panel(x, panel); r++) {
-        size_t at = (panel * LANES + r) * x.cols;
-        vec least[2] = {0}, most[2] = {0};
-        for (size_t c = 0; c < x.cols; c += (size_t)2 * LANES)
-#pragma GCC unroll 2
-            for (size_t i = 0; i < 2; i++) {
-                vec value = v_read_padded(x, at, c + i * LANES);
-                least[i] = v_min(least[i], value);
-                most[i] = v_max(most[i], value);
+    for (size_t r = 0; r < rows_in_panel(x.matrix, panel); r++) {
+        vec least = {0}, most = {0};
+        for (size_t c = 0; c < x.matrix.cols; c += (size_t)2 * LANES) {
+            vec a = row_values(x, panel * LANES + r, c);
+            vec b = row_values(x, panel * LANES + r, c + LANES);
+            least = v_min(least, v_min(a, b));
+            most = v_max(most, v_max(a, b));
+            if (!left) {
+                a += v_swap_pairs(a);
+                b += v_swap_pairs(b);
+                least = v_min(least, v_min(a, b));
+                most = v_max(most, v_max(a, b));
             }
-        lows[r] = v_min(least[0], least[1]);
-        highs[r] = v_max(most[0], most[1]);
+        }
+        lows[r] = least;
+        highs[r] = most;
     }
     v_transpose(lows);
     v_transpose(highs);
@@ -67,31 +78,29 @@ INLINE void row_ranges(tg_matrix x, size_t panel, vec *low, vec *high) {
 }
 
 /* The LANES cells of a row from column `col`. */
-INLINE vec row_cells(tg_matrix x, size_t row, size_t col, float factor, float zero,
-                     bool is_signed) {
+INLINE vec row_cells(operand x, size_t row, size_t col, float factor, float zero, bool is_signed) {
     mask values[4];
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
-        values[i] =
-            to_grid(v_read_padded(x, row * x.cols, col + i * LANES), v_all(factor), v_all(zero));
+        values[i] = to_grid(row_values(x, row, col + i * LANES), v_all(factor), v_all(zero));
     return (vec)v_bytes(values, is_signed);
 }
 
-INLINE void left_rows(vec *panel, tg_matrix x, size_t index) {
+INLINE void left_rows(vec *panel, operand x, size_t index) {
     vec low, high;
-    row_ranges(x, index, &low, &high);
+    row_ranges(x, index, true, &low, &high);
     grid g = left_grid(low, high);
     panel[SCALES] = g.scale;
     panel[OFFSETS] = g.zero;
     vec *cells = panel + PANEL_HEAD;
-    for (size_t r = 0; r < rows_in_panel(x, index); r++)
-        for (size_t c = 0; c < x.cols; c += (size_t)4 * LANES)
+    for (size_t r = 0; r < rows_in_panel(x.matrix, index); r++)
+        for (size_t c = 0; c < x.matrix.cols; c += (size_t)4 * LANES)
             *cells++ = row_cells(x, index * LANES + r, c, g.factor[r], g.zero[r], false);
 }
 
-INLINE void right_rows_on(grid g, vec *panel, tg_matrix x, size_t index) {
-    size_t rows = rows_in_panel(x, index);
-    for (size_t c = 0; c < x.cols; c += (size_t)4 * LANES) {
+INLINE void right_rows_on(grid g, vec *panel, operand x, size_t index) {
+    size_t rows = rows_in_panel(x.matrix, index);
+    for (size_t c = 0; c < x.matrix.cols; c += (size_t)4 * LANES) {
         vec *square = panel + PANEL_HEAD + c / 4;
         for (size_t r = 0; r < LANES; r++)
             square[r] =
@@ -99,23 +108,23 @@ INLINE void right_rows_on(grid g, vec *panel, tg_matrix x, size_t index) {
         v_transpose(square);
     }
     panel[SCALES] = g.scale;
-    store_sums(panel, x.cols);
+    store_sums(panel, x.matrix.cols);
 }
 
-INLINE void right_rows(vec *panel, tg_matrix x, size_t index) {
+INLINE void right_rows(vec *panel, operand x, size_t index) {
     vec low, high;
-    row_ranges(x, index, &low, &high);
+    row_ranges(x, index, false, &low, &high);
     right_rows_on(right_grid(low, high), panel, x, index);
 }
 
-void PER_ISA(tg_pack_left_rows)(vec *panels, tg_matrix x, size_t first, size_t count) {
+void PER_ISA(tg_pack_left_rows)(vec *panels, operand x, size_t first, size_t count) {
     for (size_t p = first; p < first + count; p++)
-        WITH_CONSTANT_TYPE(x, left_rows(panels + p * panel_vectors(x.cols), x, p));
+        WITH_CONSTANT_TYPE(x.matrix, left_rows(panels + p * panel_vectors(x.matrix.cols), x, p));
 }
 
-void PER_ISA(tg_pack_right_rows)(vec *panels, tg_matrix x, size_t first, size_t count) {
+void PER_ISA(tg_pack_right_rows)(vec *panels, operand x, size_t first, size_t count) {
     for (size_t p = first; p < first + count; p++)
-        WITH_CONSTANT_TYPE(x, right_rows(panels + p * panel_vectors(x.cols), x, p));
+        WITH_CONSTANT_TYPE(x.matrix, right_rows(panels + p * panel_vectors(x.matrix.cols), x, p));
 }
 
 static void pack_weights(tg_device *device, void *packed, tg_matrix bytes, const float *scales) {
@@ -124,7 +133,7 @@ static void pack_weights(tg_device *device, void *packed, tg_matrix bytes, const
     for (size_t p = 0; p < panel_count(bytes.rows); p++) {
         size_t rows = rows_in_panel(bytes, p);
         grid g = {rows ? v_load(scales, TG_F32, p * LANES, rows) : v_all(0), v_all(1)};
-        right_rows_on(g, (vec *)packed + p * panel_vectors(bytes.cols), bytes, p);
+        right_rows_on(g, (vec *)packed + p * panel_vectors(bytes.cols), (operand){bytes}, p);
     }
 }
 
@@ -143,11 +152,12 @@ INLINE void column_grids(grid *grids, tg_matrix x, size_t first, size_t count, b
     for (size_t row = 0; row < x.rows; row += 4)
         for (size_t p = 0; p < count; p++) {
             vec least = low[p], most = high[p];
-#pragma GCC unroll 4
-            for (size_t i = 0; i < 4; i++) {
-                vec value = column_values(x, row + i, first + p);
-                least = v_min(least, value);
-                most = v_max(most, value);
+#pragma GCC unroll 2
+            for (size_t i = 0; i < 4; i += 2) {
+                vec a = column_values(x, row + i, first + p);
+                vec b = column_values(x, row + i + 1, first + p);
+                least = v_min(least, left ? v_min(a, b) : v_min(v_min(a, b), a + b));
+                most = v_max(most, left ? v_max(a, b) : v_max(v_max(a, b), a + b));
             }
             low[p] = least;
             high[p] = most;
@@ -192,14 +202,16 @@ INLINE void columns(vec *panels, tg_matrix x, size_t first, size_t count, bool l
     }
 }
 
-void PER_ISA(tg_pack_left_columns)(vec *panels, tg_matrix x, size_t first, size_t count) {
+void PER_ISA(tg_pack_left_columns)(vec *panels, operand x, size_t first, size_t count) {
     for (size_t end = first + count; first < end; first += STRIP_PANELS)
-        WITH_CONSTANT_TYPE(x, columns(panels, x, first, TG_MIN(STRIP_PANELS, end - first), true));
+        WITH_CONSTANT_TYPE(
+            x.matrix, columns(panels, x.matrix, first, TG_MIN(STRIP_PANELS, end - first), true));
 }
 
-void PER_ISA(tg_pack_right_columns)(vec *panels, tg_matrix x, size_t first, size_t count) {
+void PER_ISA(tg_pack_right_columns)(vec *panels, operand x, size_t first, size_t count) {
     for (size_t end = first + count; first < end; first += STRIP_PANELS)
-        WITH_CONSTANT_TYPE(x, columns(panels, x, first, TG_MIN(STRIP_PANELS, end - first), false));
+        WITH_CONSTANT_TYPE(
+            x.matrix, columns(panels, x.matrix, first, TG_MIN(STRIP_PANELS, end - first), false));
 }
 
 static size_t packed_size(size_t rows, size_t cols) {

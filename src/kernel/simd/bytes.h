@@ -25,10 +25,16 @@ INLINE size_t panel_count(size_t lines) {
     return TG_CEIL_DIV(lines, TILE_LINES) * TILE_PANELS;
 }
 
+/* A matrix whose columns are to be multiplied by `factors`, if it has them. */
+typedef struct {
+    tg_matrix matrix;
+    const float *factors;
+} operand;
+
 /* In a left operand packed from rows, each row's cells stay together, so that nothing is
  * transposed: row r of a panel starts at cell r * padded_depth after its head.
  *
  * Each function fills `count` panels from `first`. Lines that `x` lacks are zero. */
-typedef void packer(vec *panels, tg_matrix x, size_t first, size_t count);
+typedef void packer(vec *panels, operand x, size_t first, size_t count);
 packer PER_ISA(tg_pack_left_rows), PER_ISA(tg_pack_left_columns);
 packer PER_ISA(tg_pack_right_rows), PER_ISA(tg_pack_right_columns);

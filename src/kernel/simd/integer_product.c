@@ -116,22 +116,26 @@ static void multiply_strip(const job *j, size_t first, size_t end, size_t col) {
 }
 
 /* This thread's share of the panels. */
-static void pack_share(packer *pack, vec *panels, tg_matrix x, size_t count) {
+static void pack_share(packer *pack, vec *panels, operand x, size_t count) {
     size_t threads = (size_t)omp_get_num_threads(), thread = (size_t)omp_get_thread_num();
     size_t first = count * thread / threads;
     pack(panels, x, first, count * (thread + 1) / threads - first);
 }
 
 static void multiply(tg_device *device, tg_matrix out, tg_matrix a, tg_matrix b, const float *bias,
-                     unsigned flags) {
+                     unsigned flags, const float *balance) {
     bool left_in_rows = !(flags & TG_TRANSPOSE_A), packed = b.type == TG_I8;
     size_t length = left_in_rows ? a.cols : a.rows, stride = panel_vectors(length);
     size_t left_panels = TG_CEIL_DIV(out.rows, LANES);
     size_t right_panels = packed ? 0 : panel_count(out.cols);
-    vec *left = tg_cpu_scratch(device, (left_panels + right_panels) * stride * sizeof *left);
+    size_t panels = left_panels + right_panels;
+    vec *left = tg_cpu_scratch(device, panels * stride * sizeof *left + length * sizeof *balance);
     if (!left || !left_panels)
         return;
     vec *right = packed ? b.data : left + left_panels * stride;
+    float *inverses = balance && !packed ? (float *)(left + panels * stride) : NULL;
+    for (size_t k = 0; inverses && k < length; k++)
+        inverses[k] = 1 / balance[k];
     job j = {out, bias, flags & TG_ACCUMULATE, left_in_rows, left, right, length};
 
     size_t blocks = TG_CEIL_DIV(left_panels * stride * sizeof *left, BLOCK_BYTES);
@@ -139,10 +143,10 @@ static void multiply(tg_device *device, tg_matrix out, tg_matrix a, tg_matrix b,
 #pragma omp parallel num_threads(device->threads)
     {
         pack_share(left_in_rows ? PER_ISA(tg_pack_left_rows) : PER_ISA(tg_pack_left_columns), left,
-                   a, left_panels);
+                   (operand){a, balance}, left_panels);
         pack_share(flags & TG_TRANSPOSE_B ? PER_ISA(tg_pack_right_rows)
                                           : PER_ISA(tg_pack_right_columns),
-                   right, b, right_panels);
+                   right, (operand){b, inverses}, right_panels);
 #pragma omp barrier
 #pragma omp for collapse(2) schedule(static) nowait
         for (size_t row = 0; row < out.rows; row += block_rows)
@@ -152,15 +156,15 @@ static void multiply(tg_device *device, tg_matrix out, tg_matrix a, tg_matrix b,
 }
 
 static void integer_product(tg_device *device, tg_matrix out, tg_matrix a, tg_matrix b,
-                            const float *bias, unsigned flags) {
+                            const float *bias, unsigned flags, const float *balance) {
     if ((flags & (TG_TRANSPOSE_A | TG_TRANSPOSE_B)) != TG_TRANSPOSE_A) {
-        multiply(device, out, a, b, bias, flags);
+        multiply(device, out, a, b, bias, flags, balance);
         return;
     }
     for (size_t row = 0; row < a.rows; row += LONGEST_COLUMN) {
         size_t rows = TG_MIN(LONGEST_COLUMN, a.rows - row);
         multiply(device, out, tg_matrix_rows(a, row, rows), tg_matrix_rows(b, row, rows),
-                 row ? NULL : bias, row ? flags | TG_ACCUMULATE : flags);
+                 row ? NULL : bias, row ? flags | TG_ACCUMULATE : flags, NULL);
     }
 }
 

@@ -42,6 +42,7 @@ INLINE vec v_select(mask condition, vec yes, vec no) {
 #define v_widen(halves) ((uvec)_mm512_cvtepu16_epi32((__m256i)(halves)))
 #define v_widen_bytes(bytes) ((mask)_mm512_cvtepi8_epi32((__m128i)(bytes)))
 #define v_round(x) ((mask)_mm512_cvtps_epi32(x))
+#define v_swap_pairs(x) _mm512_permute_ps(x, 0xb1)
 
 /* The first and second halves of a and b, lane by lane in turn. */
 INLINE void v_zip(vec a, vec b, vec *first, vec *second) {
@@ -75,6 +76,7 @@ INLINE mask v_dot_bytes(mask sum, mask a, mask b) {
 #define v_widen(halves) ((uvec)_mm256_cvtepu16_epi32((__m128i)(halves)))
 #define v_widen_bytes(bytes) ((mask)_mm256_cvtepi8_epi32(_mm_cvtsi64_si128((int64_t)(bytes))))
 #define v_round(x) ((mask)_mm256_cvtps_epi32(x))
+#define v_swap_pairs(x) _mm256_permute_ps(x, 0xb1)
 
 INLINE void v_zip(vec a, vec b, vec *first, vec *second) {
     vec low = _mm256_unpacklo_ps(a, b), high = _mm256_unpackhi_ps(a, b);
@@ -90,7 +92,7 @@ INLINE mask v_bytes(const mask values[4], bool is_signed) {
         is_signed ? _mm256_packs_epi16(a, b) : _mm256_packus_epi16(a, b), (__m256i)order);
 }
 
-/* Pairs of products pass through 16 bits, which is why weights stop at TG_WEIGHT_STEPS. */
+/* Pairs of products pass through 16 bits: see TG_MOST_STEPS. */
 INLINE mask v_dot_bytes(mask sum, mask a, mask b) {
     __m256i pairs = _mm256_maddubs_epi16((__m256i)a, (__m256i)b);
     return sum + (mask)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));

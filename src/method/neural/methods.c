@@ -10,8 +10,9 @@ static tg_status open_model(const tg_archive *archive, size_t classes, bool mult
     return TG_OK;
 }
 
-static const tg_family neural = {tg_neural_fit, open_model, tg_predictor_score, tg_predictor_close,
-                                 tg_predictor_embedder};
+static const tg_family neural = {tg_neural_fit,         open_model,
+                                 tg_predictor_score,    tg_predictor_close,
+                                 tg_predictor_embedder, tg_predictor_has_encoder};
 
 /* TextGCN needs its patience: on uneven classes its accuracy dips for dozens of early epochs. */
 #define PLAIN_GCN "graph=gcn graph_width=200 graph_dropout=0.5 graph_norm=false word_rate=0 "

@@ -140,3 +140,7 @@ tg_embedder tg_predictor_embedder(void *state) {
                          .word_width = network->graph.config.width,
                          .embed_words = embed_words};
 }
+
+bool tg_predictor_has_encoder(void *state) {
+    return tg_has_encoder(&((tg_predictor *)state)->network);
+}

@@ -13,4 +13,5 @@ TG_MUST_USE tg_status tg_predictor_open(const tg_archive *archive, const tg_arch
 TG_MUST_USE tg_status tg_predictor_score(void *state, const tg_text *texts, size_t count,
                                          int threads, tg_scores scores, tg_error *error);
 tg_embedder tg_predictor_embedder(void *state);
+bool tg_predictor_has_encoder(void *state);
 void tg_predictor_close(void *state);
