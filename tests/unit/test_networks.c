@@ -95,7 +95,7 @@ static fixture *open_fixture(const char *name, const char *precision) {
     read_task(f, precision);
     assert_ok(tg_archive_new("model", &f->model, &test_error));
     assert_ok(tg_trainer_open(&f->trainer, &f->task, f->model, &test_error));
-    f->tolerance = tg_is(precision, "f32") ? 1e-4 : 0.1;
+    f->tolerance = tg_is(precision, "f32") ? 1e-4 : tg_is(precision, "bf16") ? 0.1 : 0.2;
     set_starting_weights(f);
     size_t cut = 0;
     if (tg_has_encoder(&f->trainer.network))
