@@ -4,62 +4,72 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A flag with a letter has that as its kind. */
 typedef enum {
-    OPERAND = 1, /* as getopt reports one */
-    HELP = 'h',
-    OUTPUT = 'o',
-    QUIET = 'q',
-    SETTING = 128, /* sets the setting of the same name */
+    SETTING, /* sets the setting of the same name */
     TEXT_COLUMN,
     SET,
-    VALID,
-    UNLABELED,
-    TOP_K,
-    FORMAT,
-    WORDS,
-    PLOT,
-    JSON
+    /* These fill a member of the invocation: */
+    SWITCH,      /* a bool */
+    WORD,        /* a string */
+    DESTINATION, /* a string that may not be empty */
+    WHOLE        /* a size_t from 1 */
 } flag_kind;
 
 typedef struct {
     const char *name;
     const char *value; /* what help calls it; NULL if the flag takes none */
-    flag_kind kind;
     unsigned commands;
+    flag_kind kind;
+    size_t member;    /* its offset in the invocation */
     const char *help; /* NULL for the help of the setting */
+    char letter;
 } flag;
 
+#define INTO(member) offsetof(invocation, member)
+
 static const flag flags[] = {
-    {"output", "MODEL", OUTPUT, TRAIN, "Where to save the model"},
-    {"method", "NAME", SETTING, TRAIN},
-    {"encoder", "HUB_ID|DIR", SETTING, TRAIN},
-    {"valid", "FILE", VALID, TRAIN, "Validation texts; without it, part of DATA is held out"},
-    {"unlabeled", "FILE", UNLABELED, TRAIN, "More texts for the word graph; labels are ignored"},
-    {"epochs", "N", SETTING, TRAIN},
-    {"time", "DURATION", SETTING, TRAIN},
-    {"target-precision", "P", SETTING, TRAIN},
-    {"seed", "N", SETTING, TRAIN | EMBED},
-    {"output", "FILE", OUTPUT, PREDICT | EMBED, "Write to this file, not to standard output"},
-    {"top-k", "K", TOP_K, PREDICT, "Also list the K likeliest labels"},
-    {"id", "COL", SETTING, PREDICT | EMBED},
-    {"format", "FORMAT", FORMAT, PREDICT, "tsv, csv or jsonl; by default -o's extension, or tsv"},
-    {"format", "FORMAT", FORMAT, EMBED, "npy, tsv or word2vec; by default -o's extension, or tsv"},
-    {"words", NULL, WORDS, EMBED, "Give the vectors of words, not of texts"},
-    {"plot", "FILE.svg", PLOT, EMBED, "Draw a t-SNE map of the texts, coloured by label"},
-    {"json", NULL, JSON, EVAL | INSPECT, "Print one JSON object"},
-    {"text", "COL", TEXT_COLUMN, EVERY_COMMAND,
-     "Text column: a name, or a number from 1; repeat it to join several"},
-    {"label", "COL", SETTING, EVERY_COMMAND, "Label column: a name, or a number from 1"},
-    {"multi-label", NULL, SETTING, EVERY_COMMAND},
-    {"encoding", "NAME", SETTING, EVERY_COMMAND},
-    {"threads", "N", SETTING, EVERY_COMMAND},
-    {"set", "KEY=VALUE", SET, EVERY_COMMAND, "Change one of the settings below; repeatable"},
-    {"quiet", NULL, QUIET, EVERY_COMMAND, "Print no notes and no progress"},
-    {"help", NULL, HELP, EVERY_COMMAND, "Print this help"},
+    {"output", "MODEL", TRAIN, DESTINATION, INTO(output), "Where to save the model", 'o'},
+    {"method", "NAME", TRAIN, SETTING},
+    {"encoder", "HUB_ID|DIR", TRAIN, SETTING},
+    {"valid", "FILE", TRAIN, WORD, INTO(valid),
+     "Validation texts; without it, part of DATA is held out"},
+    {"unlabeled", "FILE", TRAIN, WORD, INTO(unlabeled),
+     "More texts for the word graph; labels are ignored"},
+    {"epochs", "N", TRAIN, SETTING},
+    {"time", "DURATION", TRAIN, SETTING},
+    {"target-precision", "P", TRAIN, SETTING},
+    {"seed", "N", TRAIN | EMBED, SETTING},
+    {"output", "FILE", PREDICT | EMBED | EXPLAIN, DESTINATION, INTO(output),
+     "Write to this file, not to standard output", 'o'},
+    {"top-k", "K", PREDICT, WHOLE, INTO(top_k), "Also list the K likeliest labels"},
+    {"id", "COL", PREDICT | EMBED | EXPLAIN, SETTING},
+    {"format", "FORMAT", PREDICT, WORD, INTO(format),
+     "tsv, csv or jsonl; by default -o's extension, or tsv"},
+    {"format", "FORMAT", EMBED, WORD, INTO(format),
+     "npy, tsv or word2vec; by default -o's extension, or tsv"},
+    {"words", NULL, EMBED, SWITCH, INTO(words), "Give the vectors of words, not of texts"},
+    {"plot", "FILE.svg", EMBED, DESTINATION, INTO(plot),
+     "Draw a t-SNE map of the texts, coloured by label"},
+    {"class", "LABEL", EXPLAIN, WORD, INTO(class_name),
+     "Explain this label, not the predicted one"},
+    {"trials", "N", EXPLAIN, WHOLE, INTO(trials),
+     "Most times to classify each text; by default as suits the model and the text"},
+    {"json", NULL, EVAL | INSPECT, SWITCH, INTO(json), "Print one JSON object"},
+    {"json", NULL, EXPLAIN, SWITCH, INTO(json), "Print a line of JSON for each record"},
+    {"text", "COL", EVERY_COMMAND, TEXT_COLUMN,
+     .help = "Text column: a name, or a number from 1; repeat it to join several"},
+    {"label", "COL", EVERY_COMMAND, SETTING, .help = "Label column: a name, or a number from 1"},
+    {"multi-label", NULL, EVERY_COMMAND, SETTING},
+    {"encoding", "NAME", EVERY_COMMAND, SETTING},
+    {"threads", "N", EVERY_COMMAND, SETTING},
+    {"set", "KEY=VALUE", EVERY_COMMAND, SET,
+     .help = "Change one of the settings below; repeatable"},
+    {"quiet", NULL, EVERY_COMMAND, SWITCH, INTO(quiet), "Print no notes and no progress", 'q'},
+    {"help", NULL, EVERY_COMMAND, SWITCH, INTO(help), "Print this help", 'h'},
 };
 
-enum { NAME_BYTES = 64, FIRST_LONG_CODE = 256 };
+enum { NAME_BYTES = 64 };
+enum { OPERAND_CODE = 1, FIRST_LONG_CODE = 256 }; /* what getopt returns, besides letters */
 
 /* A setting is spelt with underscores where its flag has hyphens. */
 static void spell_as_setting(char setting[NAME_BYTES], const char *name, size_t size) {
@@ -103,12 +113,13 @@ static tg_status add_text_column(parser *state, const char *column, tg_error *er
     return tg_options_set(state->call->options, "text", state->text_columns, error);
 }
 
-static tg_status set_top_k(invocation *call, const char *value, tg_error *error) {
+static tg_status set_whole(const flag *given, const char *value, size_t *number, tg_error *error) {
     char *end;
-    long long count = strtoll(value, &end, 10);
-    if (*end || count < 1)
-        return fail(error, TG_ERROR_ARGUMENT, "--top-k must be an integer from 1, not '%s'", value);
-    call->top_k = (size_t)count;
+    long long parsed = strtoll(value, &end, 10);
+    if (*end || parsed < 1)
+        return fail(error, TG_ERROR_ARGUMENT, "--%s must be an integer from 1, not '%s'",
+                    given->name, value);
+    *number = (size_t)parsed;
     return TG_OK;
 }
 
@@ -122,56 +133,34 @@ static tg_status add_operand(parser *state, const char *word, tg_error *error) {
 
 static tg_status apply(parser *state, const flag *given, const char *value, tg_error *error) {
     invocation *call = state->call;
+    void *member = (char *)call + given->member;
     switch (given->kind) {
-    case OPERAND:
-        return add_operand(state, value, error);
     case SETTING:
         return set(call, given->name, strlen(given->name), given->value ? value : "true", error);
     case TEXT_COLUMN:
         return add_text_column(state, value, error);
     case SET:
         return set_pair(call, value, error);
-    case TOP_K:
-        return set_top_k(call, value, error);
-    case OUTPUT:
-        call->output = value;
+    case WHOLE:
+        return set_whole(given, value, member, error);
+    case SWITCH:
+        *(bool *)member = true;
         break;
-    case VALID:
-        call->valid = value;
-        break;
-    case UNLABELED:
-        call->unlabeled = value;
-        break;
-    case FORMAT:
-        call->format = value;
-        break;
-    case PLOT:
-        call->plot = value;
-        break;
-    case WORDS:
-        call->words = true;
-        break;
-    case JSON:
-        call->json = true;
-        break;
-    case QUIET:
-        call->quiet = true;
-        break;
-    case HELP:
-        call->help = true;
+    case WORD:
+    case DESTINATION:
+        *(const char **)member = value;
         break;
     }
     return TG_OK;
 }
 
 static const flag *find_flag(const command *chosen, int code) {
-    static const flag operand = {.kind = OPERAND};
     if (code >= FIRST_LONG_CODE)
         return &flags[code - FIRST_LONG_CODE];
     for (size_t i = 0; i < COUNT(flags); i++)
-        if ((int)flags[i].kind == code && flags[i].commands & chosen->bit)
+        if (flags[i].letter == code && flags[i].commands & chosen->bit)
             return &flags[i];
-    return code == OPERAND ? &operand : NULL;
+    return NULL;
 }
 
 tg_status parse_arguments(const command *chosen, int count, char **words, invocation *call,
@@ -186,13 +175,12 @@ tg_status parse_arguments(const command *chosen, int count, char **words, invoca
     for (int code, at = 1; (code = getopt_long(count, words, "-:ho:q", accepted, NULL)) != -1;
          at = optind) {
         const flag *given = find_flag(chosen, code);
-        bool names_output = given && (given->kind == OUTPUT || given->kind == PLOT);
-        if (code == ':' || (names_output && !*optarg))
+        if (code == ':' || (given && given->kind == DESTINATION && !*optarg))
             return fail(error, TG_ERROR_ARGUMENT, "%s needs a value", words[at]);
-        if (!given)
+        if (!given && code != OPERAND_CODE)
             return fail(error, TG_ERROR_ARGUMENT, "unknown option '%s'; see 'textgraft %s --help'",
                         words[at], chosen->name);
-        CHECK(apply(&state, given, optarg, error));
+        CHECK(given ? apply(&state, given, optarg, error) : add_operand(&state, optarg, error));
     }
     while (optind < count) /* after "--" */
         CHECK(add_operand(&state, words[optind++], error));
@@ -235,9 +223,9 @@ static const tg_option_info *setting_of(const flag *entry) {
 }
 
 static void print_flag(const flag *entry) {
-    const tg_option_info *setting = setting_of(entry);
-    char letter[] = {'-', (char)entry->kind, ',', '\0'}, term[2 * NAME_BYTES];
-    snprintf(term, sizeof term, "%3s --%s %s", entry->kind < SETTING ? letter : "", entry->name,
+    const tg_option_info *setting = entry->kind == SETTING ? setting_of(entry) : NULL;
+    char letter[] = {'-', entry->letter, ',', '\0'}, term[2 * NAME_BYTES];
+    snprintf(term, sizeof term, "%3s --%s %s", entry->letter ? letter : "", entry->name,
              entry->value ? entry->value : "");
     if (entry->help || setting)
         print_entry(term, entry->help ? entry->help : setting->help, setting);

@@ -15,14 +15,22 @@
             return checked_; \
     } while (0)
 
-enum { TRAIN = 1, PREDICT = 2, EVAL = 4, INSPECT = 8, EMBED = 16, EVERY_COMMAND = 31 };
+enum {
+    TRAIN = 1 << 0,
+    PREDICT = 1 << 1,
+    EVAL = 1 << 2,
+    INSPECT = 1 << 3,
+    EMBED = 1 << 4,
+    EXPLAIN = 1 << 5,
+    EVERY_COMMAND = ~0
+};
 enum { MOST_OPERANDS = 2 };
 
 typedef struct {
     const char *operands[MOST_OPERANDS]; /* NULL where left out */
-    const char *output, *valid, *unlabeled, *format, *plot;
-    size_t top_k;
-    int threads; /* 0: every CPU */
+    const char *output, *valid, *unlabeled, *format, *plot, *class_name;
+    size_t top_k, trials; /* 0 where left out */
+    int threads;          /* 0: every CPU */
     bool json, words, quiet, help, with_ids;
     tg_options *options;
     const tg_monitor *monitor;
@@ -37,7 +45,8 @@ typedef struct {
     tg_status (*run)(const invocation *call, tg_error *error);
 } command;
 
-extern const command train_command, predict_command, eval_command, inspect_command, embed_command;
+extern const command train_command, predict_command, eval_command, inspect_command, embed_command,
+    explain_command;
 
 /* Fills `error` and returns `status`. TG_ERROR_ARGUMENT means wrong usage. */
 tg_status fail(tg_error *error, tg_status status, const char *format, ...)

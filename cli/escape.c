@@ -29,7 +29,7 @@ static void put_control(buffer *out, int code, const char *hex_prefix) {
 }
 
 /* The controls in `kept` pass unchanged. */
-static void put_visible(buffer *out, tg_text text, const char *kept, bool double_quotes) {
+static void put_spelt(buffer *out, tg_text text, const char *kept, bool double_quotes) {
     for (size_t i = 0; i < text.size; i++) {
         int code = control_at(text, &i);
         if (code >= 0 && !is_one_of(code, kept))
@@ -41,10 +41,14 @@ static void put_visible(buffer *out, tg_text text, const char *kept, bool double
     }
 }
 
+void put_visible(buffer *out, tg_text text) {
+    put_spelt(out, text, "", false);
+}
+
 static void print_escaped(FILE *stream, const char *prefix, const char *string, const char *end) {
     buffer out = {0};
     put_string(&out, prefix);
-    put_visible(&out, text_of(string), "", false);
+    put_visible(&out, text_of(string));
     put_string(&out, end);
     fwrite(out.data, 1, out.size, stream);
     free(out.data);
@@ -91,7 +95,7 @@ void put_cell(buffer *out, tg_text text, char separator) {
         put_char(out, '"');
     if (starts_formula(text))
         put_char(out, '\'');
-    put_visible(out, text, separator == '\t' ? "" : "\t\n\r", quoted);
+    put_spelt(out, text, separator == '\t' ? "" : "\t\n\r", quoted);
     if (quoted)
         put_char(out, '"');
 }

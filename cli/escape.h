@@ -6,6 +6,7 @@
 #include "buffer.h"
 
 /* Spells control characters out, as \t, \n, \r or \x1b. */
+void put_visible(buffer *out, tg_text text);
 void print_visible(FILE *stream, const char *string);
 void print_line(FILE *stream, const char *prefix, const char *string);
 

@@ -1,6 +1,5 @@
 #include "report.h"
 
-#include "buffer.h"
 #include "progress.h"
 
 void print_report(const invocation *call, json_t *report, void (*print_text)(json_t *report)) {
@@ -13,6 +12,17 @@ void print_report(const invocation *call, json_t *report, void (*print_text)(jso
         print_text(report);
     }
     json_decref(report);
+}
+
+static int put_piece(const char *piece, size_t size, void *out) {
+    put_bytes(out, piece, size);
+    return 0;
+}
+
+void put_json(buffer *out, const json_t *json, size_t flags) {
+    flags |= JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9);
+    if (json_dump_callback(json, put_piece, out, flags) != 0)
+        allocated(NULL);
 }
 
 double number_in(const json_t *object, const char *key) {

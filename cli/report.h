@@ -3,10 +3,14 @@
 
 #include <jansson.h>
 
+#include "buffer.h"
 #include "command.h"
 
 /* Prints the report, with `print_text` unless --json was given, and releases it. */
 void print_report(const invocation *call, json_t *report, void (*print_text)(json_t *report));
+
+/* On one line, in ASCII. `flags` are further ones of Jansson's. */
+void put_json(buffer *out, const json_t *json, size_t flags);
 
 /* A model's description may come from a stranger, so a missing or mistyped member is 0 or "". */
 double number_in(const json_t *object, const char *key);

@@ -197,6 +197,8 @@ TG_API bool tg_is_model_file(const char *path);
 TG_API size_t tg_model_class_count(const tg_model *model);
 TG_API const char *tg_model_class_name(const tg_model *model, size_t index);
 TG_API bool tg_model_is_multi_label(const tg_model *model);
+/* Whether it runs a pretrained encoder, which is slow and gains from large batches of texts. */
+TG_API bool tg_model_has_encoder(const tg_model *model);
 /* A JSON object: method, labels, columns, settings, thresholds and held-out scores. */
 TG_API const char *tg_model_description(const tg_model *model);
 
@@ -249,6 +251,15 @@ TG_API const char *tg_abstention_name(tg_abstention abstention);
 TG_API tg_status tg_evaluate(const tg_model *model, const tg_dataset *data, int threads,
                              const tg_monitor *monitor, char **report, tg_error *error);
 TG_API void tg_string_free(char *string);
+
+/* ---- Explanation ---- */
+
+/* Weighs each word of a text of at most 1 MiB by classifying the text without it. `label` names the
+ * class to explain; NULL means those predicted. `trials` limits the texts classified, and 0 chooses
+ * a limit that suits the model and the text. `report` is a JSON object, to be passed to
+ * tg_string_free; docs/explain.md lists its keys. */
+TG_API tg_status tg_explain(const tg_model *model, tg_text text, const char *label, size_t trials,
+                            int threads, char **report, tg_error *error);
 
 /* ---- Vectors ---- */
 

@@ -34,14 +34,17 @@ json_t *tg_describe_settings(const tg_options *options) {
     return settings;
 }
 
+void tg_json_append(json_t **list, json_t *item) {
+    if (json_array_append_new(*list, item)) {
+        json_decref(*list);
+        *list = NULL;
+    }
+}
+
 json_t *tg_describe_names(const char *const *names, size_t count) {
     json_t *list = json_array();
-    for (size_t i = 0; i < count; i++) {
-        if (json_array_append_new(list, json_string(names[i]))) {
-            json_decref(list);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; i < count; i++)
+        tg_json_append(&list, json_string(names[i]));
     return list;
 }
 

@@ -16,5 +16,8 @@ json_t *tg_describe_names(const char *const *names, size_t count);
 /* The scores over all classes. */
 json_t *tg_describe_scores(const tg_tally *tally);
 
+/* Takes `item`. If it is NULL or memory runs out, the list is released and becomes NULL. */
+void tg_json_append(json_t **list, json_t *item);
+
 /* Releases `json`, which may be NULL. Free `text`. */
 TG_MUST_USE tg_status tg_json_to_text(json_t *json, char **text, tg_error *error);

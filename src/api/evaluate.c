@@ -56,12 +56,9 @@ static json_t *describe_confusions(const tg_tally *tally, const char *const *nam
     json_t *list = json_array();
     for (size_t i = 0; i < TG_MIN(tally->confusion_count, LISTED_CONFUSIONS); i++) {
         tg_confusion confusion = tally->confusions[i];
-        json_t *entry = json_pack("{s:s, s:s, s:I}", "label", names[confusion.truth], "predicted",
-                                  names[confusion.predicted], "count", (json_int_t)confusion.count);
-        if (json_array_append_new(list, entry)) {
-            json_decref(list);
-            return NULL;
-        }
+        tg_json_append(&list,
+                       json_pack("{s:s, s:s, s:I}", "label", names[confusion.truth], "predicted",
+                                 names[confusion.predicted], "count", (json_int_t)confusion.count));
     }
     return list;
 }

@@ -143,6 +143,10 @@ bool tg_model_is_multi_label(const tg_model *model) {
     return model->calibration.multi_label;
 }
 
+bool tg_model_has_encoder(const tg_model *model) {
+    return model->family->has_encoder && model->family->has_encoder(model->state);
+}
+
 const char *tg_model_description(const tg_model *model) {
     return tg_archive_text(model->archive, TG_DESCRIPTION_KEY);
 }

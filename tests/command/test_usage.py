@@ -5,7 +5,7 @@ import subprocess
 
 from support import BUILD, ROOT, CommandTest, topic_rows
 
-COMMANDS = ["train", "predict", "eval", "inspect"]
+COMMANDS = ["train", "predict", "eval", "inspect", "embed", "explain"]
 
 
 class Usage(CommandTest):
