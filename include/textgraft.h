@@ -231,7 +231,7 @@ typedef struct {
 
 /* Fills predictions[count] and, unless it is NULL, probabilities[count][classes]. A row sums to 1
  * unless the model is multi-label. A text's result depends neither on the other texts nor on
- * `threads`, where 0 means every CPU. */
+ * `threads`, where 0 means every CPU. White space at either end of a text is ignored. */
 TG_API tg_status tg_predict(const tg_model *model, const tg_text *texts, size_t count, int threads,
                             tg_prediction *predictions, float *probabilities, tg_error *error);
 

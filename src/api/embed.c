@@ -25,14 +25,19 @@ static tg_status check_finite(const float *values, size_t count, tg_error *error
 
 tg_status tg_embed(const tg_embedder *embedder, const tg_text *texts, size_t count, int threads,
                    float *vectors, tg_error *error) {
+    tg_text *trimmed;
+    tg_status status;
+    TG_TRY(TG_NEW(trimmed, TG_MIN(count, CHUNK_TEXTS), error));
     for (size_t first = 0; first < count; first += CHUNK_TEXTS) {
         size_t size = TG_MIN(CHUNK_TEXTS, count - first);
         float *part = vectors + first * embedder->width;
-        TG_CHECK(embedder->embed(embedder->state, texts + first, size, tg_thread_count(threads),
-                                 part, error));
-        TG_CHECK(check_finite(part, size * embedder->width, error));
+        TG_TRY(embedder->embed(embedder->state, tg_trim_texts(texts + first, size, trimmed), size,
+                               tg_thread_count(threads), part, error));
+        TG_TRY(check_finite(part, size * embedder->width, error));
     }
-    return TG_OK;
+done:
+    free(trimmed);
+    return status;
 }
 
 tg_status tg_embedder_word_shape(const tg_embedder *embedder, size_t *count, size_t *width,

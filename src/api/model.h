@@ -26,5 +26,9 @@ struct tg_model {
 /* Checks an archive and makes a model of it. Takes the archive, even on failure. */
 TG_MUST_USE tg_status tg_model_open(tg_archive *archive, tg_model **out, tg_error *error);
 
+/* Models are trained on texts with no white space at either end, and some tokenizers would read it.
+ * Fills trimmed[count] and returns it. */
+const tg_text *tg_trim_texts(const tg_text *texts, size_t count, tg_text *trimmed);
+
 /* Whether labels that differ only in letter case were kept apart in training. */
 bool tg_model_keeps_case(const tg_model *model);

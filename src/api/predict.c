@@ -1,11 +1,18 @@
 #include "api/model.h"
 #include "base/memory.h"
 #include "base/threads.h"
+#include "data/span.h"
 
 enum {
     CHUNK_TEXTS = 4096,       /* scored at once, which bounds the scratch memory */
     PARALLEL_SCORES = 1 << 15 /* fewer are calibrated faster than threads can be woken */
 };
+
+const tg_text *tg_trim_texts(const tg_text *texts, size_t count, tg_text *trimmed) {
+    for (size_t i = 0; i < count; i++)
+        trimmed[i] = tg_trim(texts[i]);
+    return trimmed;
+}
 
 static bool is_blank(tg_text text) {
     for (size_t i = 0; i < text.size; i++)
@@ -41,16 +48,22 @@ static tg_status predict_chunk(const tg_model *model, const tg_text *texts, size
 tg_status tg_predict(const tg_model *model, const tg_text *texts, size_t count, int threads,
                      tg_prediction *predictions, float *probabilities, tg_error *error) {
     size_t classes = model->calibration.classes, chunk = TG_MIN(count, CHUNK_TEXTS);
-    float *scratch; /* the known shares, then the logits if the caller has no room for them */
-    TG_CHECK(TG_NEW(scratch, chunk * (probabilities ? 1 : 1 + classes), error));
-    tg_status status = TG_OK;
-    for (size_t first = 0; first < count && status == TG_OK; first += chunk) {
+    float *scratch =
+        NULL; /* the known shares, then the logits if the caller has no room for them */
+    tg_text *trimmed;
+    tg_status status;
+    TG_TRY(TG_NEW(trimmed, chunk, error));
+    TG_TRY(TG_NEW(scratch, chunk * (probabilities ? 1 : 1 + classes), error));
+    for (size_t first = 0; first < count; first += chunk) {
+        size_t size = TG_MIN(chunk, count - first);
         tg_scores scores = {probabilities ? probabilities + first * classes : scratch + chunk,
                             scratch};
-        status = predict_chunk(model, texts + first, TG_MIN(chunk, count - first),
-                               tg_thread_count(threads), scores, predictions + first, error);
+        TG_TRY(predict_chunk(model, tg_trim_texts(texts + first, size, trimmed), size,
+                             tg_thread_count(threads), scores, predictions + first, error));
     }
+done:
     free(scratch);
+    free(trimmed);
     return status;
 }
 

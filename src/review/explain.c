@@ -3,6 +3,7 @@
 
 #include "api/description.h"
 #include "api/model.h"
+#include "data/span.h"
 #include "review/occlusion.h"
 
 enum {
@@ -34,7 +35,8 @@ static tg_status find_class(const tg_model *model, const char *name, int32_t *fo
         if (tg_is(model->class_names[*found], name))
             return TG_OK;
     return tg_fail(error, TG_ERROR_ARGUMENT,
-                   "the model has no label '%s'; 'textgraft inspect MODEL' lists its labels", name);
+                   "the model has no label '%.*s'; 'textgraft inspect MODEL' lists its labels",
+                   TG_EXCERPT(tg_span(name)));
 }
 
 /* ---- As JSON ---- */

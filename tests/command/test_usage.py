@@ -5,7 +5,7 @@ import subprocess
 
 from support import BUILD, ROOT, CommandTest, topic_rows
 
-COMMANDS = ["train", "predict", "eval", "inspect", "embed", "explain"]
+COMMANDS = ["train", "predict", "eval", "inspect", "embed", "explain", "serve"]
 
 
 class Usage(CommandTest):
