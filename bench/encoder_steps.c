@@ -65,7 +65,7 @@ int main(int argc, char **argv) {
     blueprint.encoder.mean_pooling = tg_is(argv[2], "mean");
     tg_tape tape = {.training = true};
     check(tg_cpu_open(TG_ISA_AVX512_BF16, (int)strtol(argv[3], NULL, 10), &tape.device, &error));
-    tg_parameters set = {tape.device, true, .integer = !getenv("FLOAT")};
+    tg_parameters set = {tape.device, true, .integer = true};
     tg_group group = {2e-5F, 0.01F};
     tg_encoder_declare(&encoder, &blueprint.encoder, LONGEST, &set, &group);
     tg_dense head = tg_declare_dense(&set, &group, "head", blueprint.encoder.width, 2, true);

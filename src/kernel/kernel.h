@@ -61,7 +61,12 @@ static inline uint32_t tg_dropout_bits(uint32_t key, size_t index) {
 typedef enum { TG_IDENTITY, TG_RELU, TG_ELU, TG_GELU, TG_SIGMOID } tg_activation;
 #define TG_PROBABILITY_MARGIN 0x1p-23F
 
-typedef enum { TG_TRANSPOSE_A = 1, TG_TRANSPOSE_B = 2, TG_ACCUMULATE = 4 } tg_product_flag;
+typedef enum {
+    TG_TRANSPOSE_A = 1,
+    TG_TRANSPOSE_B = 2,
+    TG_ACCUMULATE = 4,
+    TG_THEN_GELU = 8 /* only for integer_product, without TG_TRANSPOSE_A */
+} tg_product_flag;
 
 /* The right operand of an integer product is scaled so that each value, and each sum of values 2 k
  * and 2 k + 1, lies within this many steps of zero. AVX2 adds those two products in 16 bits. */

@@ -105,8 +105,8 @@ static tg_tensor *block(tg_tape *tape, const tg_encoder_config *config,
     }
     h = tg_layer_norm(tape, tg_apply(tape, layer->projection, attended), config->projection_dropout,
                       h, &layer->attention_norm);
-    tg_tensor *inner =
-        tg_activate(tape, tg_apply(tape, layer->up, h), config->activation, config->inner_dropout);
+    tg_tensor *inner = tg_activated_linear(tape, h, layer->up.weight, layer->up.bias,
+                                           config->activation, config->inner_dropout);
     return tg_layer_norm(tape, tg_apply(tape, layer->down, inner), config->dropout, h,
                          &layer->output_norm);
 }
@@ -114,7 +114,7 @@ static tg_tensor *block(tg_tape *tape, const tg_encoder_config *config,
 tg_tensor *tg_encode(tg_tape *tape, const tg_encoder *encoder, const tg_lists *sequences,
                      const tg_mix *mix) {
     const tg_encoder_config *config = &encoder->config;
-    const tg_packing *packing = tg_pack(tape, sequences);
+    const tg_packing *packing = tg_pack(tape, sequences, !tg_encoder_in_bytes(encoder));
     if (!packing)
         return &tape->empty;
     tg_tensor *sinusoids = is_relative(config) ? distances(tape, encoder, packing) : NULL;

@@ -24,6 +24,10 @@ typedef struct {
 void tg_encoder_declare(tg_encoder *encoder, const tg_encoder_config *config, size_t longest,
                         tg_parameters *set, const tg_group *group);
 
+static inline bool tg_encoder_in_bytes(const tg_encoder *encoder) {
+    return encoder->layers[0].up.weight->integer;
+}
+
 /* One vector for each sequence, of which none is empty: [sequences, width]. With `mix` they are
  * the streams of n texts, and the result is [2 n, width]: the originals, then their mixtures. */
 tg_tensor *tg_encode(tg_tape *tape, const tg_encoder *encoder, const tg_lists *sequences,

@@ -11,25 +11,26 @@ static size_t length_of(const tg_packing *packing, size_t sequence) {
 }
 
 /* Completes a packing from its starts. Once every sequence is one row, there is no filler. */
-static const tg_packing *packing_of(tg_tape *tape, const size_t *start, size_t sequences) {
+static const tg_packing *packing_of(tg_tape *tape, const size_t *start, size_t sequences,
+                                    bool filled) {
     tg_packing *packing = tg_tape_allocate(tape, 1, sizeof *packing);
     if (!packing)
         return NULL;
     size_t tokens = start[sequences];
-    *packing =
-        (tg_packing){sequences, 0, tokens == sequences ? tokens : rounded_rows(tokens), start};
+    *packing = (tg_packing){sequences, 0,
+                            filled && tokens > sequences ? rounded_rows(tokens) : tokens, start};
     for (size_t s = 0; s < sequences; s++)
         packing->longest = TG_MAX(packing->longest, length_of(packing, s));
     return packing;
 }
 
-const tg_packing *tg_pack(tg_tape *tape, const tg_lists *sequences) {
+const tg_packing *tg_pack(tg_tape *tape, const tg_lists *sequences, bool filled) {
     size_t *start = tg_tape_allocate(tape, sequences->count + 1, sizeof *start);
     if (!start)
         return NULL;
     for (size_t s = 0; s <= sequences->count; s++)
         start[s] = sequences->start[s] - sequences->start[0];
-    return packing_of(tape, start, sequences->count);
+    return packing_of(tape, start, sequences->count, filled);
 }
 
 const tg_packing *tg_pack_pooled(tg_tape *tape, size_t sequences) {
@@ -38,7 +39,7 @@ const tg_packing *tg_pack_pooled(tg_tape *tape, size_t sequences) {
         return NULL;
     for (size_t s = 0; s <= sequences; s++)
         start[s] = s;
-    return packing_of(tape, start, sequences);
+    return packing_of(tape, start, sequences, false);
 }
 
 static const tg_csr *end_with_filler(tg_csr *matrix, size_t tokens) {
@@ -91,7 +92,7 @@ const tg_csr *tg_mixing_rows(tg_tape *tape, const tg_packing **packing, const tg
         return NULL;
     for (size_t s = 0; s < 2 * texts; s++)
         start[s + 1] = start[s] + length_of(streams, original_of(s, texts));
-    const tg_packing *mixed = packing_of(tape, start, 2 * texts);
+    const tg_packing *mixed = packing_of(tape, start, 2 * texts, true);
     tg_csr *weights = mixed ? tg_tape_csr(tape, mixed->rows, streams->rows, 2 * mixed->rows) : NULL;
     if (!weights)
         return NULL;

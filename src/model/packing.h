@@ -13,7 +13,8 @@ typedef struct {
     float weights[TG_STREAMS]; /* they sum to 1 */
 } tg_mix;
 
-const tg_packing *tg_pack(tg_tape *tape, const tg_lists *sequences);
+/* Integer products take any number of rows, so they need no filler. */
+const tg_packing *tg_pack(tg_tape *tape, const tg_lists *sequences, bool filled);
 
 /* [rows, table_rows]: picks each token's id, or with no `sequences` its position. */
 const tg_csr *tg_lookup_rows(tg_tape *tape, const tg_packing *packing, const tg_lists *sequences,

@@ -92,7 +92,7 @@ static void set_balance(tg_tape *tape, tg_tensor *x, tg_tensor *weight) {
 }
 
 static tg_tensor *linear(tg_tape *tape, tg_tensor *x, tg_tensor *weight, tg_tensor *bias,
-                         tg_dtype type) {
+                         tg_dtype type, unsigned flags) {
     tg_node recipe = {.inputs = {x, weight, bias}, .backward = linear_backward};
     tg_node *node = tg_node_new(tape, sizeof *node, recipe,
                                 (tg_matrix){NULL, x->value.rows, weight->value.rows, type});
@@ -104,16 +104,23 @@ static tg_tensor *linear(tg_tape *tape, tg_tensor *x, tg_tensor *weight, tg_tens
     if (weight->balance_due)
         set_balance(tape, x, weight);
     multiply(tape, weight, node->out.value, x->value, weight->value, bias ? bias->value.data : NULL,
-             TG_TRANSPOSE_B);
+             TG_TRANSPOSE_B | flags);
     return &node->out;
 }
 
 tg_tensor *tg_linear(tg_tape *tape, tg_tensor *x, tg_tensor *weight, tg_tensor *bias) {
-    return linear(tape, x, weight, bias, x->value.type);
+    return linear(tape, x, weight, bias, x->value.type, 0);
 }
 
 tg_tensor *tg_logits(tg_tape *tape, tg_tensor *x, tg_tensor *weight, tg_tensor *bias) {
-    return linear(tape, x, weight, bias, TG_F32);
+    return linear(tape, x, weight, bias, TG_F32, 0);
+}
+
+tg_tensor *tg_activated_linear(tg_tape *tape, tg_tensor *x, tg_tensor *weight, tg_tensor *bias,
+                               tg_activation kind, float dropout) {
+    if (!tape->training && weight->integer && kind == TG_GELU)
+        return linear(tape, x, weight, bias, x->value.type, TG_THEN_GELU);
+    return tg_activate(tape, tg_linear(tape, x, weight, bias), kind, dropout);
 }
 
 typedef struct {

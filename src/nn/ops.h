@@ -18,6 +18,9 @@ void tg_output(tg_tape *tape, tg_tensor *x, float *host);
 tg_tensor *tg_linear(tg_tape *tape, tg_tensor *x, tg_tensor *weight, tg_tensor *bias);
 /* The same with an f32 result, for scores. */
 tg_tensor *tg_logits(tg_tape *tape, tg_tensor *x, tg_tensor *weight, tg_tensor *bias);
+/* tg_activate of tg_linear, in one pass where that is possible. */
+tg_tensor *tg_activated_linear(tg_tape *tape, tg_tensor *x, tg_tensor *weight, tg_tensor *bias,
+                               tg_activation kind, float dropout);
 /* a x + b y */
 tg_tensor *tg_blend(tg_tape *tape, float a, tg_tensor *x, float b, tg_tensor *y);
 

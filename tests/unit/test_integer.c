@@ -80,6 +80,21 @@ static void each_layout_is_near_the_exact_product(void **state) {
         }
 }
 
+static void gelu_may_follow(void **state) {
+    (void)state;
+    if (!tg_cpu_multiplies_bytes())
+        skip();
+    problem p = {normal(13, 9, TG_F32), normal(101, 9, TG_F32), zeros(13, 101, TG_F32),
+                 .flags = TG_TRANSPOSE_B};
+    tg_matrix expected = solve(p, open_cpu(TG_ISA_AVX2, 1));
+    tg_device *oracle = open_reference_device(TG_F32);
+    oracle->kernels.activate(oracle, expected, expected, TG_GELU, (tg_dropout){0});
+    tg_device_close(oracle);
+    p.flags |= TG_THEN_GELU;
+    for (int isa = TG_ISA_AVX2; isa <= (int)tg_best_isa(); isa++)
+        assert_near(relative_error(solve(p, open_cpu(isa, 2)), expected), 0, 1e-5);
+}
+
 static void the_largest_bytes_do_not_overflow(void **state) {
     (void)state;
     tg_matrix a = zeros(8, 64, TG_F32), b = zeros(64, 64, TG_F32);
@@ -175,6 +190,7 @@ static void stored_bytes_score_a_row_alike_in_any_batch(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_layout_is_near_the_exact_product),
+        cmocka_unit_test(gelu_may_follow),
         cmocka_unit_test(the_largest_bytes_do_not_overflow),
         cmocka_unit_test(many_small_gradients_still_count),
         cmocka_unit_test(balance_tames_a_large_channel),

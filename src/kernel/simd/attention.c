@@ -185,21 +185,54 @@ static view block_scores(worker *w) {
     return whole_vectors(scores);
 }
 
-static void forward_sequence(worker *w, tg_matrix out) {
-    size_t length = w->length;
-    tg_dropout dropout = w->in.dropout;
-    panel values = pack_down(w->packed[VALUES], sequence_part(w, w->in.qkv, VALUE));
-    for (w->query = 0; w->query < length; w->query += BLOCK) {
-        view scores = block_scores(w);
-        for (size_t i = 0; i < scores.rows; i++) {
-            float *row = row_of(scores, i), factor = v_exponentiate(row, length, w->scale);
-            size_t index = dropout_index(w, i);
-            for (size_t j = 0; j < length; j += LANES)
-                v_put(row, j, v_drop(v_get(row, j) * factor, dropout, index + j));
+/* Makes the left operand of the product with the values from ABREAST rows of scores. It is left
+ * unnormalised, and `sums` gets each row's total. */
+INLINE void exponentiate_rows(const worker *w, view scores, size_t first, tg_dropout dropout,
+                              float *sums) {
+    size_t length = w->length, last = (length - 1) / LANES * LANES;
+    float *rows = row_of(scores, first), scale = w->scale * (float)M_LOG2E;
+    void *weights = w->left + first * scores.stride / PACK;
+    vec top[ABREAST], sum[ABREAST] = {0};
+    FOR_ABREAST (k) {
+        top[k] = v_first(v_get(rows, k * scores.stride + last), length - last, -INFINITY);
+        v_put(rows, k * scores.stride + last, top[k]);
+    }
+    for (size_t j = 0; j < last; j += LANES)
+        FOR_ABREAST (k)
+            top[k] = v_max(top[k], v_get(rows, k * scores.stride + j));
+    FOR_ABREAST (k)
+        top[k] = v_all(-scale * v_largest(top[k]));
+    for (size_t j = 0; j < length; j += LANES) {
+        vec power[ABREAST];
+        FOR_ABREAST (k)
+            power[k] = v_exp2(v_fma(v_get(rows, k * scores.stride + j), v_all(scale), top[k]),
+                              CELL_TYPE == TG_BF16);
+        FOR_ABREAST (k) {
+            sum[k] += power[k];
+            v_store_whole(weights, CELL_TYPE, k * scores.stride + j,
+                          v_drop(power[k], dropout, dropout_index(w, first + k) + j));
         }
-        panel weights = pack_left(w->left, scores);
-        weights.depth = values.depth;
-        view_copy(block_part(w, out), multiply(w->result, weights, values, false));
+    }
+    FOR_ABREAST (k)
+        sums[first + k] = v_sum(sum[k]);
+}
+
+static void forward_sequence(worker *w, tg_matrix out) {
+    panel values = pack_down(w->packed[VALUES], sequence_part(w, w->in.qkv, VALUE));
+    for (w->query = 0; w->query < w->length; w->query += BLOCK) {
+        view scores = block_scores(w), to = block_part(w, out);
+        float sums[BLOCK];
+        for (size_t i = 0; i < TG_ROUND_UP(scores.rows, TILE_ROWS); i += ABREAST)
+            if (w->in.dropout.threshold)
+                exponentiate_rows(w, scores, i, w->in.dropout, sums);
+            else
+                exponentiate_rows(w, scores, i, (tg_dropout){0}, sums);
+        panel weights = {w->left, scores.rows, values.depth, scores.stride / PACK, 1};
+        view result = multiply(w->result, weights, values, false);
+        for (size_t i = 0; i < to.rows; i++)
+            for (size_t c = 0; c < to.cols; c += LANES)
+                v_write(to, i * to.stride + c, to.cols - c,
+                        v_get(row_of(result, i), c) * (1 / sums[i]));
     }
 }
 
@@ -225,7 +258,7 @@ static void softmax_row_backward(const worker *w, float *row, float *d_row, size
 
 static void backward_sequence(worker *w, tg_matrix d_qkv, float *d_biases, tg_matrix d_out) {
     panel keys = pack_down(w->packed[KEYS], sequence_part(w, w->in.qkv, KEY));
-    panel values_t = pack_transposed(w->packed[VALUES], sequence_part(w, w->in.qkv, VALUE));
+    panel values_t = pack_transposed(w->packed[VALUES], sequence_part(w, w->in.qkv, VALUE), false);
     view d_keys = {0}, d_values = {0};
     for (w->query = 0; w->query < w->length; w->query += BLOCK) {
         view weights = block_scores(w), d_result = block_part(w, d_out);
@@ -262,7 +295,8 @@ static void run_head(worker *w, const pass *p, size_t sequence, size_t end) {
     bool relative = w->in.biases != NULL, backward = p->d_out.data != NULL;
     size_t padded = TG_ROUND_UP(w->head_width, TILE_COLS), distances = w->in.positions.rows;
     if (relative)
-        w->positions_t = pack_transposed(w->packed[POSITIONS_T], head_part(w, w->in.positions));
+        w->positions_t =
+            pack_transposed(w->packed[POSITIONS_T], head_part(w, w->in.positions), true);
     if (relative && backward) {
         w->positions = pack_down(w->packed[POSITIONS], head_part(w, w->in.positions));
         memset(w->d_positions, 0, (distances + TILE_COLS) * padded * sizeof(float));
@@ -270,7 +304,7 @@ static void run_head(worker *w, const pass *p, size_t sequence, size_t end) {
     for (; sequence < end; sequence++) {
         w->first = w->in.start[sequence];
         w->length = w->in.start[sequence + 1] - w->first;
-        w->keys_t = pack_transposed(w->packed[KEYS_T], sequence_part(w, w->in.qkv, KEY));
+        w->keys_t = pack_transposed(w->packed[KEYS_T], sequence_part(w, w->in.qkv, KEY), false);
         if (backward)
             backward_sequence(w, p->out, p->d_biases, p->d_out);
         else
@@ -293,7 +327,7 @@ static void run(tg_device *device, const tg_attention *in, const pass *p) {
     {
         size_t unused;
         worker w = new_worker(in, memory + (size_t)omp_get_thread_num() * floats, &unused);
-#pragma omp for schedule(guided)
+#pragma omp for schedule(guided) nowait
         for (size_t task = 0; task < tasks; task++) {
             size_t sequence = task / in->heads * together;
             w.head = task % in->heads;

@@ -27,11 +27,18 @@ INLINE mask to_grid(vec x, vec factor, vec zero) {
     return v_round(v_fma(x, factor, zero));
 }
 
-static void store_sums(vec *panel, size_t length) {
+INLINE void widen_range(vec *low, vec *high, const vec v[4]) {
+    *low = v_min(*low, v_min(v_min(v[0], v[1]), v_min(v[2], v[3])));
+    *high = v_max(*high, v_max(v_max(v[0], v[1]), v_max(v[2], v[3])));
+}
+
+/* Writes the head of a panel whose cells are in place. */
+static void finish_panel(vec *panel, grid g, size_t length, bool left) {
     mask sums = {0};
-    for (size_t k = 0; k < TG_CEIL_DIV(length, 4); k++)
-        sums = v_dot_bytes(sums, (mask){0} + 0x01010101, (mask)panel[PANEL_HEAD + k]);
-    panel[OFFSETS] = v_floats(sums);
+    for (size_t k = 0; !left && k < TG_CEIL_DIV(length, 4); k++)
+        sums += v_dot_bytes((mask){0}, (mask){0} + 0x01010101, (mask)panel[PANEL_HEAD + k]);
+    panel[SCALES] = g.scale;
+    panel[OFFSETS] = left ? g.zero : v_floats(sums);
 }
 
 /* ---- Lines that are rows ---- */
@@ -40,10 +47,23 @@ INLINE size_t rows_in_panel(tg_matrix x, size_t panel) {
     return TG_MIN(LANES, x.rows - TG_MIN(x.rows, panel * LANES));
 }
 
-INLINE vec row_values(operand x, size_t row, size_t col) {
-    vec values = v_read_padded(x.matrix, row * x.matrix.cols, col);
+/* `whole` says that the vector lies within the row. */
+INLINE vec row_values(operand x, size_t row, size_t col, bool whole) {
     tg_matrix factors = {(void *)x.factors, 1, x.matrix.cols, TG_F32};
+    if (whole && col + LANES > x.matrix.cols)
+        __builtin_unreachable();
+    vec values = v_read_padded(x.matrix, row * x.matrix.cols, col);
     return x.factors ? values * v_read_padded(factors, 0, col) : values;
+}
+
+/* ABREAST vectors of a row, which make one vector of cells. */
+INLINE void row_stretch(vec values[ABREAST], operand x, size_t row, size_t col) {
+    if (col + (size_t)ABREAST * LANES <= x.matrix.cols)
+        FOR_ABREAST (k)
+            values[k] = row_values(x, row, col + k * LANES, true);
+    else
+        FOR_ABREAST (k)
+            values[k] = row_values(x, row, col + k * LANES, false);
 }
 
 /* Lane r of `low` and `high` gets the range of row r of the panel, and on the right of its pairs.
@@ -52,23 +72,21 @@ INLINE void row_ranges(operand x, size_t panel, bool left, vec *low, vec *high) 
     vec lows[LANES] = {0}, highs[LANES] = {0};
     for (size_t r = 0; r < rows_in_panel(x.matrix, panel); r++) {
         vec least = {0}, most = {0};
-        for (size_t c = 0; c < x.matrix.cols; c += (size_t)2 * LANES) {
-            vec a = row_values(x, panel * LANES + r, c);
-            vec b = row_values(x, panel * LANES + r, c + LANES);
-            least = v_min(least, v_min(a, b));
-            most = v_max(most, v_max(a, b));
+        for (size_t c = 0; c < x.matrix.cols; c += (size_t)4 * LANES) {
+            vec v[4];
+            row_stretch(v, x, panel * LANES + r, c);
+            widen_range(&least, &most, v);
             if (!left) {
-                a += v_swap_pairs(a);
-                b += v_swap_pairs(b);
-                least = v_min(least, v_min(a, b));
-                most = v_max(most, v_max(a, b));
+                FOR_ABREAST (k)
+                    v[k] += v_swap_pairs(v[k]);
+                widen_range(&least, &most, v);
             }
         }
         lows[r] = least;
         highs[r] = most;
     }
-    v_transpose(lows);
-    v_transpose(highs);
+    v_transpose(lows, lows);
+    v_transpose(highs, highs);
     *low = *high = v_all(0);
 #pragma GCC unroll 16
     for (size_t i = 0; i < LANES; i++) {
@@ -79,61 +97,51 @@ INLINE void row_ranges(operand x, size_t panel, bool left, vec *low, vec *high) 
 
 /* The LANES cells of a row from column `col`. */
 INLINE vec row_cells(operand x, size_t row, size_t col, float factor, float zero, bool is_signed) {
+    vec v[4];
     mask values[4];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < 4; i++)
-        values[i] = to_grid(row_values(x, row, col + i * LANES), v_all(factor), v_all(zero));
+    row_stretch(v, x, row, col);
+    FOR_ABREAST (k)
+        values[k] = to_grid(v[k], v_all(factor), v_all(zero));
     return (vec)v_bytes(values, is_signed);
 }
 
-INLINE void left_rows(vec *panel, operand x, size_t index) {
-    vec low, high;
-    row_ranges(x, index, true, &low, &high);
-    grid g = left_grid(low, high);
-    panel[SCALES] = g.scale;
-    panel[OFFSETS] = g.zero;
-    vec *cells = panel + PANEL_HEAD;
-    for (size_t r = 0; r < rows_in_panel(x.matrix, index); r++)
-        for (size_t c = 0; c < x.matrix.cols; c += (size_t)4 * LANES)
-            *cells++ = row_cells(x, index * LANES + r, c, g.factor[r], g.zero[r], false);
-}
-
-INLINE void right_rows_on(grid g, vec *panel, operand x, size_t index) {
+INLINE void rows_on_grid(grid g, vec *panel, operand x, size_t index, bool left) {
     size_t rows = rows_in_panel(x.matrix, index);
     for (size_t c = 0; c < x.matrix.cols; c += (size_t)4 * LANES) {
-        vec *square = panel + PANEL_HEAD + c / 4;
+        vec square[LANES];
+#pragma GCC unroll 2
         for (size_t r = 0; r < LANES; r++)
-            square[r] =
-                r < rows ? row_cells(x, index * LANES + r, c, g.factor[r], 0, true) : v_all(0);
-        v_transpose(square);
+            square[r] = r < rows ? row_cells(x, index * LANES + r, c, g.factor[r], g.zero[r], !left)
+                                 : v_all(0);
+        v_transpose(panel + PANEL_HEAD + c / 4, square);
     }
-    panel[SCALES] = g.scale;
-    store_sums(panel, x.matrix.cols);
+    finish_panel(panel, g, x.matrix.cols, left);
 }
 
-INLINE void right_rows(vec *panel, operand x, size_t index) {
-    vec low, high;
-    row_ranges(x, index, false, &low, &high);
-    right_rows_on(right_grid(low, high), panel, x, index);
+INLINE void rows(vec *panels, operand x, size_t first, size_t count, bool left) {
+    for (size_t p = first; p < first + count; p++) {
+        vec low, high;
+        row_ranges(x, p, left, &low, &high);
+        rows_on_grid((left ? left_grid : right_grid)(low, high),
+                     panels + p * panel_vectors(x.matrix.cols), x, p, left);
+    }
 }
 
 void PER_ISA(tg_pack_left_rows)(vec *panels, operand x, size_t first, size_t count) {
-    for (size_t p = first; p < first + count; p++)
-        WITH_CONSTANT_TYPE(x.matrix, left_rows(panels + p * panel_vectors(x.matrix.cols), x, p));
+    WITH_CONSTANT_TYPE(x.matrix, rows(panels, x, first, count, true));
 }
 
 void PER_ISA(tg_pack_right_rows)(vec *panels, operand x, size_t first, size_t count) {
-    for (size_t p = first; p < first + count; p++)
-        WITH_CONSTANT_TYPE(x.matrix, right_rows(panels + p * panel_vectors(x.matrix.cols), x, p));
+    WITH_CONSTANT_TYPE(x.matrix, rows(panels, x, first, count, false));
 }
 
 static void pack_weights(tg_device *device, void *packed, tg_matrix bytes, const float *scales) {
     (void)device;
     bytes.type = TG_I8;
     for (size_t p = 0; p < panel_count(bytes.rows); p++) {
-        size_t rows = rows_in_panel(bytes, p);
-        grid g = {rows ? v_load(scales, TG_F32, p * LANES, rows) : v_all(0), v_all(1)};
-        right_rows_on(g, (vec *)packed + p * panel_vectors(bytes.cols), (operand){bytes}, p);
+        size_t count = rows_in_panel(bytes, p);
+        grid g = {count ? v_load(scales, TG_F32, p * LANES, count) : v_all(0), v_all(1)};
+        rows_on_grid(g, (vec *)packed + p * panel_vectors(bytes.cols), (operand){bytes}, p, false);
     }
 }
 
@@ -151,16 +159,13 @@ INLINE void column_grids(grid *grids, tg_matrix x, size_t first, size_t count, b
     memset(high, 0, count * sizeof *high);
     for (size_t row = 0; row < x.rows; row += 4)
         for (size_t p = 0; p < count; p++) {
-            vec least = low[p], most = high[p];
-#pragma GCC unroll 2
-            for (size_t i = 0; i < 4; i += 2) {
-                vec a = column_values(x, row + i, first + p);
-                vec b = column_values(x, row + i + 1, first + p);
-                least = v_min(least, left ? v_min(a, b) : v_min(v_min(a, b), a + b));
-                most = v_max(most, left ? v_max(a, b) : v_max(v_max(a, b), a + b));
-            }
-            low[p] = least;
-            high[p] = most;
+            vec v[4];
+            FOR_ABREAST (k)
+                v[k] = column_values(x, row + k, first + p);
+            widen_range(&low[p], &high[p], v);
+            if (!left)
+                widen_range(&low[p], &high[p],
+                            (vec[]){v[0] + v[1], v[2] + v[3], v[0] + v[1], v[2] + v[3]});
         }
     for (size_t p = 0; p < count; p++)
         grids[p] = (left ? left_grid : right_grid)(low[p], high[p]);
@@ -194,12 +199,8 @@ INLINE void columns(vec *panels, tg_matrix x, size_t first, size_t count, bool l
                 panels[p * stride + PANEL_HEAD + (band + r) / 4] = (vec)cells;
             }
     }
-    for (size_t p = 0; p < count; p++) {
-        panels[p * stride + SCALES] = grids[p].scale;
-        panels[p * stride + OFFSETS] = grids[p].zero;
-        if (!left)
-            store_sums(panels + p * stride, x.rows);
-    }
+    for (size_t p = 0; p < count; p++)
+        finish_panel(panels + p * stride, grids[p], x.rows, left);
 }
 
 void PER_ISA(tg_pack_left_columns)(vec *panels, operand x, size_t first, size_t count) {

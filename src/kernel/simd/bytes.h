@@ -31,10 +31,7 @@ typedef struct {
     const float *factors;
 } operand;
 
-/* In a left operand packed from rows, each row's cells stay together, so that nothing is
- * transposed: row r of a panel starts at cell r * padded_depth after its head.
- *
- * Each function fills `count` panels from `first`. Lines that `x` lacks are zero. */
+/* Each fills `count` panels from `first`. Lines that `x` lacks are zero. */
 typedef void packer(vec *panels, operand x, size_t first, size_t count);
 packer PER_ISA(tg_pack_left_rows), PER_ISA(tg_pack_left_columns);
 packer PER_ISA(tg_pack_right_rows), PER_ISA(tg_pack_right_columns);

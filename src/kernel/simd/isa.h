@@ -146,9 +146,11 @@ INLINE float v_largest(vec x) {
 #ifdef __AVX512BF16__
 enum { PACK = 2 };
 #define v_narrow(x) ((half_vec)_mm512_cvtneps_pbh(x))
+#define v_inverse _mm512_rcp14_ps /* finer than bf16 */
 #define v_dot(sum, a, b) _mm512_dpbf16_ps(sum, (__m512bh)(a), (__m512bh)(b))
 #else
 enum { PACK = 1 };
+#define v_inverse(x) (1 / (x))
 #define v_dot(sum, a, b) v_fma((vec)(a), (vec)(b), sum)
 
 /* To bf16: nearest, ties to even. */

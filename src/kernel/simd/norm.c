@@ -37,44 +37,66 @@ static void add_column_sums(tg_device *device, float *sums, tg_matrix x) {
     add_partials(sums, partials, blocks, stride, x.cols);
 }
 
-static void norm_row(tg_matrix out, tg_matrix x, tg_matrix residual, tg_norm norm, size_t r,
-                     float *row) {
-    size_t cols = x.cols, at = r * cols;
-    vec sum = {0}, squares = {0};
-    for (size_t c = 0; c < cols; c += LANES) {
-        vec value = v_drop(v_read(x, at + c, cols - c), norm.dropout, at + c);
-        if (residual.data)
-            value += v_read(residual, at + c, cols - c);
-        v_put(row, c, value);
-        sum += value;
-    }
-    float mean = norm.uncentred ? 0 : v_sum(sum) / (float)cols;
-    for (size_t c = 0; c < cols; c += LANES) {
-        vec centred = v_first(v_get(row, c) - mean, cols - c, 0);
-        squares = v_fma(centred, centred, squares);
-    }
-    float inverse_spread = 1 / sqrtf(v_sum(squares) / (float)cols + norm.epsilon);
-    for (size_t c = 0; c < cols; c += LANES) {
-        vec normalised = (v_get(row, c) - mean) * inverse_spread;
-        if (norm.normalised.data)
-            v_write(norm.normalised, at + c, cols - c, normalised);
+/* ABREAST rows from `first`; past the end of x, its last row is done again. `rows` is room for
+ * them. */
+INLINE void norm_rows(tg_matrix out, tg_matrix x, tg_matrix residual, tg_norm norm, size_t first,
+                      vec *rows) {
+    size_t cols = x.cols, row[ABREAST];
+    vec sum[ABREAST] = {0}, squares[ABREAST] = {0};
+    FOR_ABREAST (k)
+        row[k] = TG_MIN(first + k, x.rows - 1);
+    for (size_t c = 0, i = 0; c < cols; c += LANES)
+        FOR_ABREAST (k) {
+            size_t at = row[k] * cols + c;
+            vec value = v_drop(v_read(x, at, cols - c), norm.dropout, at);
+            sum[k] += rows[i++] = residual.data ? value + v_read(residual, at, cols - c) : value;
+        }
+    float mean[ABREAST], inverse_spread[ABREAST];
+    FOR_ABREAST (k)
+        mean[k] = norm.uncentred ? 0 : v_sum(sum[k]) / (float)cols;
+    for (size_t c = 0, i = 0; c < cols; c += LANES)
+        FOR_ABREAST (k) {
+            vec centred = v_first(rows[i++] - mean[k], cols - c, 0);
+            squares[k] = v_fma(centred, centred, squares[k]);
+        }
+    FOR_ABREAST (k)
+        inverse_spread[k] = 1 / sqrtf(v_sum(squares[k]) / (float)cols + norm.epsilon);
+    for (size_t c = 0, i = 0; c < cols; c += LANES) {
+        vec gain = v_load(norm.gain, TG_F32, c, cols - c);
         vec bias = norm.bias ? v_load(norm.bias, TG_F32, c, cols - c) : v_all(0);
-        v_write(out, at + c, cols - c,
-                v_fma(normalised, v_load(norm.gain, TG_F32, c, cols - c), bias));
+        FOR_ABREAST (k) {
+            vec normalised = (rows[i++] - mean[k]) * inverse_spread[k];
+            if (norm.normalised.data)
+                v_write(norm.normalised, row[k] * cols + c, cols - c, normalised);
+            v_write(out, row[k] * cols + c, cols - c, v_fma(normalised, gain, bias));
+        }
     }
-    if (norm.normalised.data)
-        norm.inverse_spread[r] = inverse_spread;
+    for (size_t k = 0; norm.normalised.data && k < ABREAST; k++)
+        norm.inverse_spread[row[k]] = inverse_spread[k];
 }
 
 static void layer_norm(tg_device *device, tg_matrix out, tg_matrix x, tg_matrix residual,
                        const tg_norm *norm) {
-    size_t stride = TG_ROUND_UP(x.cols, 1024); /* a page apart, or prefetch steals the lines */
-    float *rows = tg_cpu_scratch(device, (size_t)device->threads * stride * sizeof *rows);
-    if (!rows)
+    /* Threads' rows lie pages apart, or prefetch steals the lines. */
+    size_t stride = TG_ROUND_UP(x.cols, 1024) * ABREAST / LANES;
+    vec *scratch = tg_cpu_scratch(device, (size_t)device->threads * stride * sizeof *scratch);
+    if (!scratch)
         return;
-#pragma omp parallel for num_threads(tg_cpu_threads(device, tg_matrix_count(x)))
-    for (size_t r = 0; r < x.rows; r++)
-        norm_row(out, x, residual, *norm, r, rows + (size_t)omp_get_thread_num() * stride);
+    /* An encoder's prediction gets loops free of the choices. */
+    bool plain = !norm->dropout.threshold && !norm->normalised.data && norm->bias &&
+                 residual.data && residual.type == x.type && out.type == x.type &&
+                 x.cols % LANES == 0 && !norm->uncentred;
+#pragma omp parallel for num_threads(tg_cpu_threads(device, 4 * tg_matrix_count(x)))
+    for (size_t r = 0; r < x.rows; r += ABREAST) {
+        vec *rows = scratch + (size_t)omp_get_thread_num() * stride;
+        tg_matrix in = {x.data, x.rows, x.cols / LANES * LANES, x.type};
+        if (plain)
+            WITH_CONSTANT_TYPE(in, norm_rows(v_typed(out, in.type), in, v_typed(residual, in.type),
+                                             (tg_norm){norm->gain, norm->bias, norm->epsilon}, r,
+                                             rows));
+        else
+            norm_rows(out, x, residual, *norm, r, rows);
+    }
 }
 
 /* With n the normalised row and g = gain * dy:  d = (g - mean(g) - n mean(g n)) / spread. */

@@ -47,35 +47,63 @@ static void view_copy(view to, view from) {
             v_write(to, r * to.stride + c, to.cols - c, view_load(from, r, c));
 }
 
-/* A left operand that sums along the view's rows. */
-static panel pack_left(cell *cells, view v) {
-    size_t rows = TG_ROUND_UP(v.rows, TILE_ROWS), stride = TG_ROUND_UP(v.cols, LANES);
-    for (size_t r = 0; r < rows; r++)
-        for (size_t c = 0; c < stride; c += LANES)
-            v_store_whole(cells, CELL_TYPE, r * stride + c, view_load(v, r, c));
-    return (panel){cells, v.rows, TG_CEIL_DIV(v.cols, PACK), stride / PACK, 1};
+enum { CELL_COLS = LANES * PACK }; /* the values in a vector of cells */
+
+/* Whether the view's memory already is whole vectors of cells. */
+INLINE bool holds_cells(view v) {
+    return v.type == CELL_TYPE && !v.offset && v.cols % CELL_COLS == 0 && v.stride % PACK == 0;
 }
 
-/* A right operand that sums along the view's rows: x . view^T. It may be read from any column on,
- * so one tile more is cleared. */
-static panel pack_transposed(cell *cells, view v) {
-    size_t stride = TG_ROUND_UP(v.rows, TILE_COLS) + TILE_COLS, depth = TG_CEIL_DIV(v.cols, PACK);
-    memset(cells, 0, stride * depth * sizeof *cells);
-    for (size_t r = 0; r < v.rows; r++)
-        for (size_t c = 0; c < v.cols; c += LANES) {
-            cell packed[LANES];
-            v_store_whole(packed, CELL_TYPE, 0, view_load(v, r, c));
+INLINE vec view_cells(view v, size_t row, size_t col, bool ready) {
+    if (ready)
+        return row < v.rows ? v_get(v.data, (row * v.stride + col) / PACK) : v_all(0);
+    vec cells;
+    for (size_t part = 0; part < PACK; part++)
+        v_store_whole(&cells, CELL_TYPE, part * LANES, view_load(v, row, col + part * LANES));
+    return cells;
+}
+
+/* A left operand that sums along the view's rows. */
+static panel pack_left(cell *cells, view v) {
+    size_t rows = TG_ROUND_UP(v.rows, TILE_ROWS), stride = TG_CEIL_DIV(v.cols, CELL_COLS) * LANES;
+    bool ready = holds_cells(v);
+    if (ready && rows == v.rows)
+        return (panel){v.data, v.rows, stride, v.stride / PACK, 1};
+    for (size_t r = 0; r < rows; r++)
+        for (size_t k = 0; k < stride; k += LANES)
+            v_put(cells, r * stride + k, view_cells(v, r, k * PACK, ready));
+    return (panel){cells, v.rows, TG_CEIL_DIV(v.cols, PACK), stride, 1};
+}
+
+/* A right operand that sums along the view's rows: x . view^T. With `spare`, it may be read from
+ * any column on, so one tile more is cleared. */
+static panel pack_transposed(cell *cells, view v, bool spare) {
+    size_t stride = TG_ROUND_UP(v.rows, TILE_COLS) + (spare ? TILE_COLS : 0);
+    bool ready = holds_cells(v);
+    for (size_t first = 0; first < stride; first += LANES)
+        for (size_t c = 0; c < v.cols; c += CELL_COLS) {
+            vec square[LANES];
+            for (size_t r = 0; r < LANES; r++)
+                square[r] = view_cells(v, first + r, c, ready);
+            v_transpose(square, square);
 #pragma GCC unroll 16
-            for (size_t k = 0; k < LANES / PACK; k++)
-                cells[(c / PACK + k) * stride + r] = packed[k];
+            for (size_t k = 0; k < LANES; k++)
+                v_put(cells, (c / PACK + k) * stride + first, square[k]);
         }
-    return (panel){cells, v.rows, depth, 1, stride};
+    return (panel){cells, v.rows, TG_CEIL_DIV(v.cols, PACK), 1, stride};
 }
 
 /* An operand for either side that sums down the view's columns: x . view, or view^T . x. */
 static panel pack_down(cell *cells, view v) {
     size_t stride = TG_ROUND_UP(v.cols, TILE_COLS), depth = TG_CEIL_DIV(v.rows, PACK);
-    for (size_t k = 0; k < depth; k++)
+    size_t k = 0;
+    for (; holds_cells(v) && v.cols == stride && k < v.rows / PACK; k++)
+        for (size_t c = 0; c < stride; c += LANES) {
+            uvec last = (uvec)v_load_whole(v.data, CELL_TYPE, (k * PACK + PACK - 1) * v.stride + c);
+            uvec first = (uvec)v_load_whole(v.data, CELL_TYPE, k * PACK * v.stride + c);
+            v_put(cells, k * stride + c, (vec)(PACK == 2 ? last | first >> 16 : last));
+        }
+    for (; k < depth; k++)
         for (size_t c = 0; c < stride; c += LANES) {
             vec packed = view_load(v, k * PACK, c);
             if (PACK == 2)

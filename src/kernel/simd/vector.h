@@ -31,6 +31,16 @@ void PER_ISA(tg_install_integer_product)(tg_kernels *kernels);
         } \
     } while (0)
 
+/* A long chain of dependent steps leaves the processor idle, so hot loops advance several. */
+enum { ABREAST = 4 };
+#define FOR_ABREAST(k) _Pragma("GCC unroll 4") for (size_t k = 0; (k) < ABREAST; (k)++)
+
+/* The matrix, whose type is known to be this one. */
+INLINE tg_matrix v_typed(tg_matrix x, tg_dtype type) {
+    x.type = type;
+    return x;
+}
+
 INLINE vec v_all(float value) {
     return value - (vec){0};
 }
@@ -107,7 +117,7 @@ INLINE vec v_read_padded(tg_matrix x, size_t row, size_t col) {
 }
 
 /* Zipping the two halves of the rows, log2(LANES) times, transposes them. */
-INLINE void v_transpose(vec square[LANES]) {
+INLINE void v_transpose(vec out[LANES], const vec square[LANES]) {
     vec rows[LANES], zipped[LANES];
 #pragma GCC unroll 16
     for (size_t r = 0; r < LANES; r++)
@@ -123,7 +133,7 @@ INLINE void v_transpose(vec square[LANES]) {
     }
 #pragma GCC unroll 16
     for (size_t r = 0; r < LANES; r++)
-        square[r] = rows[r];
+        out[r] = rows[r];
 }
 
 /* x times the dropout mask of the elements numbered from `index`. */
@@ -135,20 +145,26 @@ INLINE vec v_drop(vec x, tg_dropout dropout, size_t index) {
     return v_select(bits >= dropout.threshold, x * dropout.scale, v_all(0));
 }
 
-/* e^x for x <= 0, as 2^n e^r with |r| <= ln(2) / 2 and Taylor's series for e^r. It bottoms out at
- * e^-60, whose products with other small numbers are still not denormal. */
-INLINE vec v_exp(vec x) {
+/* 2^x for x <= 0, as 2^n 2^r with |r| <= 1/2. It bottoms out at 2^-86, whose products with other
+ * small numbers are still not denormal. A `rough` result is good to 1e-4, which suits bf16. */
+INLINE vec v_exp2(vec x, bool rough) {
     const float round_to_integer = 0x1.8p23F; /* leaves n in the low bits */
-    x = v_max(v_all(-60), x);
-    vec shifted = v_fma(x, v_all((float)M_LOG2E), v_all(round_to_integer));
-    vec r = v_fma(shifted - round_to_integer, v_all((float)-M_LN2), x);
-    vec series = v_fma(r, v_all(1.0F / 720), v_all(1.0F / 120));
-    series = v_fma(series, r, v_all(1.0F / 24));
-    series = v_fma(series, r, v_all(1.0F / 6));
-    series = v_fma(series, r, v_all(0.5F));
-    series = v_fma(series, r, v_all(1));
-    series = v_fma(series, r, v_all(1));
-    return series * (vec)(((uvec)shifted + 127) << 23);
+    x = v_max(v_all(-86), x);
+    vec shifted = x + round_to_integer, r = x - (shifted - round_to_integer), series;
+    if (rough) {
+        series = v_fma(v_fma(r, v_all(0.0550089F), v_all(0.2422110F)), r, v_all(0.6932829F));
+    } else { /* Taylor's: ln(2)^k / k! */
+        series = v_fma(r, v_all(1.5403530e-4F), v_all(1.3333558e-3F));
+        series = v_fma(series, r, v_all(9.6181291e-3F));
+        series = v_fma(series, r, v_all(5.5504109e-2F));
+        series = v_fma(series, r, v_all(0.24022651F));
+        series = v_fma(series, r, v_all((float)M_LN2));
+    }
+    return v_fma(series, r, v_all(1)) * (vec)(((uvec)shifted + 127) << 23);
+}
+
+INLINE vec v_exp(vec x) {
+    return v_exp2(x * (float)M_LOG2E, false);
 }
 
 /* Replaces row[0 .. count) by exp(scale * (x - largest)), zeroes the rest of its last vector, and

@@ -125,7 +125,7 @@ static tg_status train(fitting *f, tg_error *error) {
     const tg_task *task = trainer->task;
     double started = omp_get_wtime();
     bool in_bytes =
-        tg_has_encoder(&trainer->network) && trainer->network.encoder.layers->up.weight->integer;
+        tg_has_encoder(&trainer->network) && tg_encoder_in_bytes(&trainer->network.encoder);
     tg_note(task->monitor, "computing with %s%s on %d thread%s", trainer->tape.device->name,
             in_bytes ? " and int8" : "", task->threads, task->threads == 1 ? "" : "s");
     if (tg_has_encoder(&trainer->network))

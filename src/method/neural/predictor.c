@@ -4,8 +4,9 @@
 #include "method/workspaces.h"
 #include "model/stored_weights.h"
 
-/* A thread takes about this many tokens at a time, so that its activations stay in its cache. */
-enum { SHARE_TOKENS = 384, BYTES_PER_TOKEN = 4 };
+/* A thread takes about this many tokens at a time. Float products repack their weights at each
+ * call, so they want more. */
+enum { INTEGER_SHARE = 192, FLOAT_SHARE = 1024, BYTES_PER_TOKEN = 4 };
 /* With fewer shares than this for each thread, the threads split every product instead. */
 enum { FEWEST_SHARES = 8 };
 
@@ -74,7 +75,9 @@ static tg_status answer(const request *r, size_t first, size_t count, int thread
 }
 
 static size_t share_end(const request *r, size_t first) {
-    for (size_t tokens = 0; first < r->count && tokens < SHARE_TOKENS; first++)
+    size_t share =
+        tg_encoder_in_bytes(&r->predictor->network.encoder) ? INTEGER_SHARE : FLOAT_SHARE;
+    for (size_t tokens = 0; first < r->count && tokens < share; first++)
         tokens += r->texts[first].size / BYTES_PER_TOKEN + 1;
     return first;
 }
@@ -104,9 +107,10 @@ static tg_status answer_in_shares(const request *r, int threads, tg_error *error
 
 static tg_status answer_all(const request *r, int threads, tg_error *error) {
     size_t shares = 0, enough = FEWEST_SHARES * (size_t)threads;
-    for (size_t at = 0; at < r->count && shares < enough; at = share_end(r, at))
+    bool encodes = tg_has_encoder(&r->predictor->network);
+    for (size_t at = 0; encodes && at < r->count && shares < enough; at = share_end(r, at))
         shares++;
-    if (shares == enough && tg_has_encoder(&r->predictor->network))
+    if (shares == enough)
         return answer_in_shares(r, threads, error);
     return answer(r, 0, r->count, threads, error);
 }
