@@ -26,16 +26,24 @@ static inline size_t tg_dtype_size(tg_dtype type) {
     return sizes[type];
 }
 
-static inline float tg_from_bf16(uint16_t half) {
-    uint32_t bits = (uint32_t)half << 16;
+static inline float tg_float_of(uint32_t bits) {
     float value;
     memcpy(&value, &bits, sizeof value);
     return value;
 }
 
-/* Rounds to nearest, ties to even. */
-static inline uint16_t tg_to_bf16(float value) {
+static inline uint32_t tg_bits_of(float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline float tg_from_bf16(uint16_t half) {
+    return tg_float_of((uint32_t)half << 16);
+}
+
+/* Rounds to nearest, ties to even. */
+static inline uint16_t tg_to_bf16(float value) {
+    uint32_t bits = tg_bits_of(value);
     return (uint16_t)((bits + 0x7fff + ((bits >> 16) & 1)) >> 16);
 }

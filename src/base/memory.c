@@ -2,14 +2,37 @@
 
 #include <stdalign.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { ARENA_BLOCK_BYTES = 1 << 16 };
+enum { ARENA_BLOCK_BYTES = 1 << 16, CACHE_LINE = 64, HUGE_PAGE = 1 << 21 };
 
 struct tg_arena_block {
     struct tg_arena_block *older;
     size_t used, size;
     alignas(max_align_t) char bytes[];
 };
+
+static void *with_huge_pages(char *array, size_t size) {
+#ifdef MADV_HUGEPAGE
+    size_t skipped = -(uintptr_t)array % HUGE_PAGE;
+    if (array && size >= skipped + HUGE_PAGE)
+        madvise(array + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+#endif
+    return array;
+}
+
+void *tg_allocate_dense(size_t count, size_t item_size) {
+    return with_huge_pages(tg_allocate(count, item_size), count * item_size);
+}
+
+void *tg_allocate_lines(size_t count, size_t item_size) {
+    size_t size;
+    if (__builtin_mul_overflow(count, item_size, &size) || size > SIZE_MAX / 2)
+        return NULL;
+    size_t alignment = size < HUGE_PAGE / 2 ? CACHE_LINE : HUGE_PAGE;
+    size = TG_ROUND_UP(size + 1, alignment);
+    return with_huge_pages(aligned_alloc(alignment, size), size);
+}
 
 tg_status tg_grow(void *array_address, size_t *capacity, size_t needed, size_t item_size,
                   tg_error *error) {

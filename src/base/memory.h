@@ -22,6 +22,15 @@ static inline void *tg_allocate(size_t count, size_t item_size) {
 #define TG_NEW(array, count, error) \
     (((array) = tg_allocate(count, sizeof *(array))) ? TG_OK : tg_out_of_memory(error))
 
+/* The same for an array that is used all over. A large one gets huge pages, which are quicker to
+ * touch first and to read at random. */
+void *tg_allocate_dense(size_t count, size_t item_size);
+#define TG_NEW_DENSE(array, count, error) \
+    (((array) = tg_allocate_dense(count, sizeof *(array))) ? TG_OK : tg_out_of_memory(error))
+
+/* A dense array that starts on a cache line, and is not zeroed. */
+void *tg_allocate_lines(size_t count, size_t item_size);
+
 TG_MUST_USE tg_status tg_grow(void *array_address, size_t *capacity, size_t needed,
                               size_t item_size, tg_error *error);
 

@@ -10,3 +10,6 @@
 #else
 #define TG_VECTORIZED
 #endif
+
+/* For a helper of such a function, which is compiled for each width only if it is inlined. */
+#define TG_INLINE inline __attribute__((always_inline))

@@ -27,10 +27,6 @@ static float degree_scale(double weight) {
     return (float)(1 / sqrt(1 + weight));
 }
 
-static size_t row_size(const tg_csr *matrix, size_t row) {
-    return matrix->start[row + 1] - matrix->start[row];
-}
-
 /* Writes a row of a block, whose columns begin at node `first`, into P from entry `at`. */
 static size_t copy_scaled(tg_csr *adjacency, size_t at, const tg_csr *block, size_t row,
                           size_t first, float own_scale, const float *scale) {
@@ -69,12 +65,13 @@ static tg_status assemble(tg_graph *graph, const graph_blocks *blocks, float *sc
     for (size_t node = 0; node < nodes; node++) {
         if (node < documents) {
             scale[node] = degree_scale(row_sum(&blocks->by_document, node));
-            start[node + 1] = 1 + row_size(&blocks->by_document, node);
+            start[node + 1] = 1 + tg_csr_row_size(&blocks->by_document, node);
         } else {
             size_t word = node - documents;
             scale[node] =
                 degree_scale(row_sum(&blocks->by_word, word) + row_sum(&blocks->pmi, word));
-            start[node + 1] = 1 + row_size(&blocks->by_word, word) + row_size(&blocks->pmi, word);
+            start[node + 1] =
+                1 + tg_csr_row_size(&blocks->by_word, word) + tg_csr_row_size(&blocks->pmi, word);
             graph->word_scale[word] = scale[node];
         }
     }
@@ -99,7 +96,7 @@ tg_status tg_graph_build(const tg_lists *documents, size_t words, tg_pmi_setting
     TG_TRY(tg_term_counts(documents, words, threads, &blocks.by_document, error));
     TG_TRY(tg_inverse_frequencies(&blocks.by_document, graph.idf, error));
     multiply_by_idf(&blocks.by_document, graph.idf);
-    TG_TRY(tg_csr_transpose(&blocks.by_document, &blocks.by_word, error));
+    TG_TRY(tg_csr_transpose_rows(&blocks.by_document, NULL, threads, &blocks.by_word, error));
     TG_TRY(assemble(&graph, &blocks, scale, threads, error));
     *out = graph;
 done:

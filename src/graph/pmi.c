@@ -10,7 +10,7 @@
 
 #include "base/memory.h"
 
-enum { PREFETCH_AHEAD = 4, TOKENS_PER_CACHE_LINE = 5 };
+enum { PREFETCH_AHEAD = 12, TOKENS_PER_CACHE_LINE = 5 };
 
 typedef struct {
     int32_t word;
@@ -80,8 +80,8 @@ static tg_status build_index(window_index *index, const tg_lists *documents, tg_
                              tg_error *error) {
     int32_t *owned_until;
     TG_CHECK(TG_ARENA_NEW(arena, owned_until, index->words, error));
-    TG_CHECK(TG_ARENA_NEW(arena, index->tokens, index->token_count, error));
-    TG_CHECK(TG_ARENA_NEW(arena, index->positions, index->token_count, error));
+    TG_CHECK(TG_NEW_DENSE(index->tokens, index->token_count, error));
+    TG_CHECK(TG_NEW_DENSE(index->positions, index->token_count, error));
     TG_CHECK(TG_ARENA_NEW(arena, index->word_windows, index->words, error));
     TG_CHECK(TG_ARENA_NEW(arena, index->start, index->words + 2, error));
     assign_windows(index, documents, owned_until);
@@ -241,12 +241,14 @@ tg_status tg_pmi(const tg_lists *documents, size_t words, tg_pmi_settings settin
     tg_status status;
     tg_arena arena = {0};
     TG_CHECK(TG_NEW(index.rows, words, error));
-    TG_TRY(build_index(&index, documents, &arena, error));
-    TG_TRY(build_rows(&index, threads, &arena, error));
+    status = build_index(&index, documents, &arena, error);
+    if (status == TG_OK)
+        status = build_rows(&index, threads, &arena, error);
+    free(index.tokens);
+    free(index.positions);
     tg_arena_free(&arena);
-    status = gather_rows(&index, threads, out, error);
-done:
-    tg_arena_free(&arena);
+    if (status == TG_OK)
+        status = gather_rows(&index, threads, out, error);
     for (size_t word = 0; word < words; word++)
         free(index.rows[word].edges);
     free(index.rows);

@@ -46,8 +46,8 @@ tg_status tg_term_counts(const tg_lists *documents, size_t words, int threads, t
                                              places + words * omp_get_thread_num());
     for (size_t d = 0; d < rows; d++)
         counts.start[d + 1] += counts.start[d];
-    TG_TRY(TG_NEW(counts.column, counts.start[rows], error));
-    TG_TRY(TG_NEW(counts.value, counts.start[rows], error));
+    TG_TRY(TG_NEW_DENSE(counts.column, counts.start[rows], error));
+    TG_TRY(TG_NEW_DENSE(counts.value, counts.start[rows], error));
 #pragma omp parallel for num_threads(threads) schedule(dynamic, 64)
     for (size_t d = 0; d < rows; d++)
         fill_counts(tg_list(documents, d), tg_list_size(documents, d),

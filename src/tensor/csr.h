@@ -14,6 +14,19 @@ static inline size_t tg_csr_entries(const tg_csr *matrix) {
     return matrix->start[matrix->rows] - matrix->start[0];
 }
 
+static inline size_t tg_csr_row_size(const tg_csr *matrix, size_t row) {
+    return matrix->start[row + 1] - matrix->start[row];
+}
+
+/* A borrowed view of the rows [first, last). */
+static inline tg_csr tg_csr_slice(const tg_csr *matrix, size_t first, size_t last) {
+    return (tg_csr){last - first, matrix->cols, matrix->start + first, matrix->column,
+                    matrix->value};
+}
+
+/* The first row of a run, when `runs` of them share the entries evenly; `rows` after the last. */
+size_t tg_csr_split(const tg_csr *matrix, size_t run, size_t runs);
+
 /* Rows are filled in order: begin one, then append its entries. */
 static inline void tg_csr_begin_row(tg_csr *matrix, size_t row) {
     matrix->start[row + 1] = matrix->start[row];
@@ -30,4 +43,7 @@ TG_MUST_USE tg_status tg_csr_new(size_t rows, size_t cols, size_t entries, tg_cs
                                  tg_error *error);
 /* Each row of the result has ascending columns. */
 TG_MUST_USE tg_status tg_csr_transpose(const tg_csr *matrix, tg_csr *out, tg_error *error);
+/* The same on several threads. With sizes[rows], only that many entries of each row are taken. */
+TG_MUST_USE tg_status tg_csr_transpose_rows(const tg_csr *matrix, const size_t *sizes, int threads,
+                                            tg_csr *out, tg_error *error);
 void tg_csr_free(tg_csr *matrix);

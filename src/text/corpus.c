@@ -113,15 +113,19 @@ static int commonest_first(const void *left, const void *right) {
     return a->id - b->id;
 }
 
-static size_t automatic_min_count(const reading *job) {
-    size_t total = 0;
-    for (int r = 0; r < job->run_count; r++)
-        total += job->runs[r].size;
-    return TG_MIN(total / WORDS_PER_MIN_COUNT, (size_t)HIGHEST_AUTOMATIC_MIN_COUNT);
+/* occurrences[words] descend, and add up to `total` or less. */
+static size_t count_within(const size_t *occurrences, size_t words, size_t total,
+                           tg_word_limits limits) {
+    size_t automatic = TG_MIN(total / WORDS_PER_MIN_COUNT, (size_t)HIGHEST_AUTOMATIC_MIN_COUNT);
+    size_t min_count = limits.min_count ? limits.min_count : automatic;
+    size_t kept = limits.max_words ? TG_MIN(words, limits.max_words) : words;
+    while (kept && occurrences[kept - 1] < min_count)
+        kept--;
+    return kept;
 }
 
-/* Fills `kept` with the words within the limits, and points each run's final_id there. */
-static tg_status choose_words(reading *job, tg_word_limits limits, tg_vocabulary *kept,
+/* Gives the corpus the words within the limits, and points each run's final_id there. */
+static tg_status choose_words(reading *job, tg_word_limits limits, tg_corpus *corpus,
                               tg_error *error) {
     tg_status status;
     tg_vocabulary all = {0};
@@ -129,13 +133,18 @@ static tg_status choose_words(reading *job, tg_word_limits limits, tg_vocabulary
     int32_t *kept_id = NULL;
     TG_TRY(merge_words(job, &all, &counts, error));
     TG_TRY(TG_NEW(kept_id, all.count, error));
+    TG_TRY(TG_NEW(corpus->occurrences, all.count, error));
     qsort(counts, all.count, sizeof *counts, commonest_first);
-    size_t min_count = limits.min_count ? limits.min_count : automatic_min_count(job);
+    size_t total = 0;
+    for (size_t rank = 0; rank < all.count; rank++)
+        total += corpus->occurrences[rank] = counts[rank].count;
+    size_t kept = count_within(corpus->occurrences, all.count, total, limits);
     for (size_t rank = 0; rank < all.count; rank++) {
         int32_t id = counts[rank].id;
         kept_id[id] = TG_UNKNOWN;
-        if (counts[rank].count >= min_count && (!limits.max_words || rank < limits.max_words))
-            TG_TRY(tg_vocabulary_add(kept, tg_vocabulary_string(&all, id), &kept_id[id], error));
+        if (rank < kept)
+            TG_TRY(tg_vocabulary_add(&corpus->vocabulary, tg_vocabulary_string(&all, id),
+                                     &kept_id[id], error));
     }
     for (text_run *run = job->runs; run < job->runs + job->run_count; run++)
         for (size_t own = 0; own < run->own_words.count; own++)
@@ -165,7 +174,8 @@ static tg_status join_runs(reading *job, tg_lists *out, tg_error *error) {
     for (size_t index = 0; index < job->count; index++)
         job->start[index + 1] += job->start[index];
     int32_t *ids;
-    TG_CHECK(TG_NEW(ids, job->start[job->count], error));
+    TG_CHECK(TG_NEW_DENSE(ids, job->start[job->count], error));
+#pragma omp parallel for num_threads(job->run_count) if (job->count > 1)
     for (const text_run *run = job->runs; run < job->runs + job->run_count; run++)
         if (run->size)
             memcpy(ids + job->start[run->first], run->ids, run->size * sizeof *ids);
@@ -191,7 +201,7 @@ tg_status tg_corpus_build(const tg_text *texts, size_t count, tg_word_limits lim
     reading job = {.texts = texts, .count = count};
     tg_corpus corpus = {0};
     TG_TRY(read_runs(&job, threads, error));
-    TG_TRY(choose_words(&job, limits, &corpus.vocabulary, error));
+    TG_TRY(choose_words(&job, limits, &corpus, error));
 #pragma omp parallel for num_threads(threads)
     for (int r = 0; r < threads; r++)
         renumber_run(&job, &job.runs[r]);
@@ -207,6 +217,37 @@ done:
 void tg_corpus_free(tg_corpus *corpus) {
     tg_vocabulary_free(&corpus->vocabulary);
     tg_lists_free(&corpus->documents);
+    free(corpus->occurrences);
+    corpus->occurrences = NULL;
+}
+
+size_t tg_words_within(const tg_corpus *corpus, tg_word_limits limits) {
+    return count_within(corpus->occurrences, corpus->vocabulary.count,
+                        corpus->documents.start[corpus->documents.count], limits);
+}
+
+tg_status tg_lists_below(const tg_lists *documents, size_t limit, int threads, tg_lists *out,
+                         tg_error *error) {
+    tg_lists kept = {documents->count};
+    TG_CHECK(TG_NEW(kept.start, kept.count + 1, error));
+#pragma omp parallel for num_threads(threads) schedule(dynamic, 256)
+    for (size_t d = 0; d < kept.count; d++)
+        for (size_t at = documents->start[d]; at < documents->start[d + 1]; at++)
+            kept.start[d + 1] += (size_t)documents->ids[at] < limit;
+    for (size_t d = 0; d < kept.count; d++)
+        kept.start[d + 1] += kept.start[d];
+    if (TG_NEW_DENSE(kept.ids, kept.start[kept.count], error) != TG_OK) {
+        tg_lists_free(&kept);
+        return TG_ERROR_MEMORY;
+    }
+#pragma omp parallel for num_threads(threads) schedule(dynamic, 256)
+    for (size_t d = 0; d < kept.count; d++)
+        for (size_t at = documents->start[d], to = kept.start[d]; to < kept.start[d + 1]; at++) {
+            kept.ids[to] = documents->ids[at];
+            to += (size_t)documents->ids[at] < limit;
+        }
+    *out = kept;
+    return TG_OK;
 }
 
 tg_status tg_encode_words(const tg_vocabulary *vocabulary, const tg_text *texts, size_t count,

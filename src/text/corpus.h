@@ -8,6 +8,7 @@
 typedef struct {
     tg_vocabulary vocabulary; /* commonest first; ties in order of first appearance */
     tg_lists documents;
+    size_t *occurrences; /* [words] */
 } tg_corpus;
 
 typedef struct {
@@ -18,6 +19,12 @@ typedef struct {
 TG_MUST_USE tg_status tg_corpus_build(const tg_text *texts, size_t count, tg_word_limits limits,
                                       int threads, tg_corpus *out, tg_error *error);
 void tg_corpus_free(tg_corpus *corpus);
+
+/* How many of the corpus's words, from the first, keep to narrower limits. */
+size_t tg_words_within(const tg_corpus *corpus, tg_word_limits limits);
+/* The documents with only the ids below `limit`. */
+TG_MUST_USE tg_status tg_lists_below(const tg_lists *documents, size_t limit, int threads,
+                                     tg_lists *out, tg_error *error);
 
 /* Reads texts under a fixed vocabulary. known[count], which may be NULL, receives the share of
  * each text's words, punctuation aside, that the vocabulary holds: 0 if it has none. */

@@ -2,13 +2,15 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/quick_math.h"
 #include "base/random.h"
 #include "method/kinship.h"
+#include "method/linear/key_counts.h"
 #include "method/linear/learner.h"
 #include "method/linear/predict.h"
 #include "support/check.h"
 
-enum { TEXTS = 240, CLASSES = 19, TEXT_BYTES = 160, WORDS_PER_TEXT = 14, COPY = 7, ORIGINAL = 3 };
+enum { TEXTS = 240, CLASSES = 37, TEXT_BYTES = 160, WORDS_PER_TEXT = 14, COPY = 7, ORIGINAL = 3 };
 
 /* Random texts whose words lean to their class. One is a near copy of another. */
 typedef struct {
@@ -26,7 +28,7 @@ typedef struct {
 static size_t write_text(char *out, int label, tg_random *random) {
     size_t size = 0;
     for (int w = 0; w < WORDS_PER_TEXT; w++) {
-        out[size++] = (char)('a' + (w % 2 ? (size_t)label : tg_random_below(random, CLASSES)));
+        out[size++] = (char)('a' + (w % 2 ? (size_t)label : tg_random_below(random, CLASSES)) % 26);
         for (int c = 0; c < 3; c++)
             out[size++] = (char)('a' + tg_random_below(random, 3));
         out[size++] = ' ';
@@ -69,15 +71,16 @@ static int tear_down(void **state) {
 
 static void divergence_follows_the_definition(void **state) {
     const problem *p = *state;
-    const tg_csr *terms = &p->learner.design.terms;
-    for (int32_t word = 1; word < 50; word++) {
+    const tg_csr *holders = &p->learner.design.terms.holders;
+    for (size_t word = 1; word < 50; word++) {
         double counts[CLASSES] = {0}, mass[CLASSES] = {0}, count = 0, all_mass = 0, expected = 0;
-        for (size_t i = 0; i < TEXTS; i++)
-            for (size_t e = terms->start[i]; !p->held_out[i] && e < terms->start[i + 1]; e++) {
-                counts[p->labels[i]] += terms->column[e] == word;
-                count += terms->column[e] == word;
-                mass[p->labels[i]]++;
-                all_mass++;
+        for (size_t term = 0; term < holders->rows; term++)
+            for (size_t e = holders->start[term]; e < holders->start[term + 1]; e++) {
+                int32_t text = holders->column[e];
+                counts[p->labels[text]] += !p->held_out[text] && term == word;
+                count += !p->held_out[text] && term == word;
+                mass[p->labels[text]] += !p->held_out[text];
+                all_mass += !p->held_out[text];
             }
         for (int c = 0; c < CLASSES; c++) {
             double prior = mass[c] / all_mass, added = sqrt(CLASSES / 2.0);
@@ -88,53 +91,131 @@ static void divergence_follows_the_definition(void **state) {
     }
 }
 
-/* Z[texts, features], written out from the two sparse factors. */
+/* Z[texts, features], written out from the two sparse factors, lone columns and all. */
 static double *expand_features(const tg_design *design) {
-    const tg_csr *terms = &design->terms, *parts = &design->parts;
+    const tg_csr *terms = &design->terms.holders;
+    tg_csr parts;
+    assert_ok(tg_csr_transpose(&design->parts.holders, &parts, &test_error));
     double *z = tg_allocate(TEXTS * design->features, sizeof *z);
     assert_non_null(z);
-    for (size_t i = 0; i < TEXTS; i++)
-        for (size_t e = terms->start[i]; e < terms->start[i + 1]; e++) {
-            double *row = z + i * design->features;
-            size_t term = (size_t)terms->column[e];
-            if (term >= parts->rows) {
-                row[design->first_pair + term - parts->rows] = terms->value[e];
+    for (size_t term = 0; term < terms->rows; term++)
+        for (size_t e = terms->start[term]; e < terms->start[term + 1]; e++) {
+            double *row = z + terms->column[e] * design->features;
+            if (term >= parts.rows) {
+                row[design->first_pair + term - parts.rows] = terms->value[e];
                 continue;
             }
-            for (size_t at = parts->start[term]; at < parts->start[term + 1]; at++)
-                row[parts->column[at]] += terms->value[e] * parts->value[at];
+            for (size_t at = parts.start[term]; at < parts.start[term + 1]; at++)
+                row[parts.column[at]] += terms->value[e] * parts.value[at];
         }
+    tg_csr_free(&parts);
     return z;
 }
 
-/* At the optimum, w = gain x the sum over texts of 2 cost y max(0, 1 - y f) z, and f = Z w. */
+static float gain_of(size_t feature) {
+    return 0.5F + (float)(feature % 3);
+}
+
+/* At the optimum alpha = 2 cost y max(0, 1 - y f), and f = Z diag(gain) Z' alpha. */
+static void check_optimum(const tg_design *design, const tg_svm *svm, size_t lane) {
+    double *z = expand_features(design);
+    double scores[TEXTS] = {0};
+    for (size_t f = 0; f < design->features; f++) {
+        double weight = 0;
+        for (size_t i = 0; i < TEXTS; i++)
+            weight += gain_of(f) * svm->alpha[i * svm->width + lane] * z[i * design->features + f];
+        for (size_t i = 0; i < TEXTS; i++)
+            scores[i] += weight * z[i * design->features + f];
+    }
+    for (size_t i = 0, at = lane; i < TEXTS; i++, at += svm->width) {
+        double target = svm->target[at];
+        double shortfall = fmax(0, 1 - copysign(1, target) * svm->scores[at]);
+        assert_near(svm->alpha[at], 2 * target * shortfall, 2e-3);
+        assert_near(svm->scores[at], scores[i], 0.05); /* the products round to bf16 */
+    }
+    free(z);
+}
+
 static void solver_reaches_the_optimum(void **state) {
     enum { LANE = 5 };
-    problem *p = *state;
-    tg_svm *svm = &p->learner.svm;
-    size_t features = p->learner.design.features;
-    for (size_t f = 0; f < features; f++)
-        svm->gain[f] = 0.5F + (float)(f % 3);
-    for (size_t i = 0; i < TEXTS; i++)
-        svm->target[i] = (tg_lanes){.lane[LANE] = p->held_out[i] ? 0 : i % 3 ? -0.5F : 2};
-    tg_svm_reset(svm);
-    for (int step = 0; step < 300; step++)
-        tg_svm_step(svm);
-    double *z = expand_features(&p->learner.design);
-    double scores[TEXTS] = {0};
-    for (size_t f = 0; f < features; f++) {
-        double weight = 0;
-        for (size_t i = 0; i < TEXTS; i++) {
-            double target = svm->target[i].lane[LANE];
-            double shortfall = fmax(0, 1 - copysign(1, target) * svm->scores[i].lane[LANE]);
-            weight += svm->gain[f] * 2 * target * shortfall * z[i * features + f];
-        }
+    const problem *p = *state;
+    const tg_design *design = &p->learner.design;
+    assert_true(design->terms.shared.cols < design->terms.holders.rows);
+    assert_true(design->parts.shared.cols < design->parts.holders.rows);
+    for (size_t width = TG_FEWEST_LANES; width <= TG_MOST_LANES; width *= 2) {
+        tg_svm svm;
+        assert_ok(tg_svm_init(&svm, design, width, 1, &test_error));
+        for (size_t f = 0; f < design->features; f++)
+            svm.gains.gain[f] = gain_of(f);
+        tg_absorb_lone_columns(design, svm.gains);
+        memset(svm.target, 0, TEXTS * width * sizeof *svm.target);
         for (size_t i = 0; i < TEXTS; i++)
-            scores[i] += weight * z[i * features + f];
+            svm.target[i * width + LANE] = p->held_out[i] ? 0 : i % 3 ? -0.5F : 2;
+        tg_svm_reset(&svm);
+        for (int step = 0; step < 300; step++)
+            tg_svm_step(&svm);
+        check_optimum(design, &svm, LANE);
+        tg_svm_free(&svm);
     }
-    for (size_t i = 0; i < TEXTS; i++)
-        assert_near(svm->scores[i].lane[LANE], scores[i], 5e-3);
-    free(z);
+}
+
+/* Item i holds the multiples of i + 1 below KEYS, each twice. */
+enum { KEYS = 3000, ITEMS = 50 };
+
+static uint64_t key_of(uint64_t number) {
+    return tg_extend_hash(number, 0) << 16 | number;
+}
+
+static void put_multiples(const void *context, tg_key_sink sink) {
+    (void)context;
+    for (int again = 0; again < 2; again++)
+        for (uint64_t number = 0; number < KEYS; number += sink.item + 1)
+            tg_put_key(&sink, key_of(number));
+}
+
+static void keys_are_counted_once_for_each_holder(void **state) {
+    (void)state;
+    tg_key_counts alone, together;
+    assert_ok(tg_count_keys(ITEMS, put_multiples, NULL, 1, &alone, &test_error));
+    assert_ok(tg_count_keys(ITEMS, put_multiples, NULL, 3, &together, &test_error));
+    assert_int_equal(together.count, KEYS);
+    assert_memory_equal(together.keys, alone.keys, KEYS * sizeof *alone.keys);
+    for (size_t k = 0; k < KEYS; k++) {
+        uint32_t divisors = 0;
+        for (uint32_t item = 0; item < ITEMS; item++)
+            divisors += (uint16_t)together.keys[k] % (item + 1) == 0;
+        assert_int_equal(together.holders[k], divisors);
+    }
+    tg_key_counts_free(&alone);
+    tg_key_counts_free(&together);
+}
+
+/* The census hashes words by their ids, and the table hashes them as it reads. */
+static void every_term_of_a_training_text_has_a_row(void **state) {
+    (void)state;
+    const tg_text text = {"Order 1234, order 99 — 包裹 late", 34};
+    tg_census census;
+    tg_bag bag = {0};
+    uint32_t rows[32];
+    assert_ok(tg_census_take(&text, 1, 2, (tg_reading){.pairs = 1}, 99, 2, &census, &test_error));
+    assert_ok(tg_bag_fill(&bag, text, true, &test_error));
+    assert_int_equal(census.table.row_count, 1 + bag.count);
+    tg_weight_table_find(&census.table, bag.hashes, bag.count, rows);
+    for (size_t t = 0; t < bag.count; t++)
+        assert_int_not_equal(rows[t], 0);
+    tg_bag_free(&bag);
+    tg_census_free(&census);
+}
+
+static void quick_logs_and_powers_agree_with_the_library(void **state) {
+    (void)state;
+    for (int step = -300; step < 300; step++) {
+        float x = expf(0.06F * (float)step);
+        assert_near(tg_quick_log(x), log(x), 3e-6);
+        assert_near(tg_quick_power(x, 0.64F) / pow(x, 0.64), 1, 2e-5);
+    }
+    assert_true(tg_quick_log(1) == 0 && tg_quick_power(0, 0) == 1);
+    assert_near(tg_quick_power(0, 2), 0, 1e-30);
 }
 
 static void folded_table_scores_as_the_solver_does(void **state) {
@@ -147,14 +228,14 @@ static void folded_table_scores_as_the_solver_does(void **state) {
                                     (tg_scores){looked_up, known}, &test_error));
     for (size_t i = 0, row = 0; i < TEXTS; row += p->held_out[i++])
         for (size_t c = 0; p->held_out[i] && c < CLASSES; c++)
-            assert_near(looked_up[i * CLASSES + c], solved[row * CLASSES + c], 0.06);
+            assert_near(looked_up[i * CLASSES + c], solved[row * CLASSES + c], 0.1);
 }
 
 static void near_copies_are_grouped(void **state) {
     const problem *p = *state;
     size_t eldest[TEXTS];
-    assert_ok(tg_group_near_copies(&p->learner.design.terms, &p->learner.design.terms_transposed,
-                                   eldest, &test_error));
+    assert_ok(tg_group_near_copies(&p->learner.design.terms.shared,
+                                   &p->learner.design.terms.holders, eldest, &test_error));
     for (size_t i = 0; i < TEXTS; i++)
         assert_int_equal(eldest[i], i == COPY ? ORIGINAL : i);
 }
@@ -208,6 +289,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(divergence_follows_the_definition),
         cmocka_unit_test(solver_reaches_the_optimum),
+        cmocka_unit_test(keys_are_counted_once_for_each_holder),
+        cmocka_unit_test(every_term_of_a_training_text_has_a_row),
+        cmocka_unit_test(quick_logs_and_powers_agree_with_the_library),
         cmocka_unit_test(folded_table_scores_as_the_solver_does),
         cmocka_unit_test(near_copies_are_grouped),
         cmocka_unit_test(any_table_is_safe_to_score),

@@ -163,6 +163,20 @@ static void corpus_keeps_the_commonest_words(void **state) {
         }
 }
 
+static void a_whole_corpus_narrows_to_its_commonest_words(void **state) {
+    (void)state;
+    const tg_text texts[] = {text_of("d b A"), text_of(""), text_of("c a c"), text_of("b a d")};
+    tg_corpus corpus;
+    tg_lists narrow;
+    assert_ok(tg_corpus_build(texts, 4, (tg_word_limits){1, 0}, 2, &corpus, &test_error));
+    assert_int_equal(tg_words_within(&corpus, (tg_word_limits){3, 0}), 1);
+    assert_int_equal(tg_words_within(&corpus, (tg_word_limits){2, 3}), 3);
+    assert_ok(tg_lists_below(&corpus.documents, 2, 2, &narrow, &test_error));
+    assert_lists(&narrow, "10||0|01|");
+    tg_lists_free(&narrow);
+    tg_corpus_free(&corpus);
+}
+
 static void minimum_count_grows_with_the_corpus(void **state) {
     (void)state;
     tg_buffer text = {0};
@@ -201,6 +215,7 @@ int main(void) {
         cmocka_unit_test(cuts_long_runs_without_loss),
         cmocka_unit_test(vocabulary_is_used_in_place),
         cmocka_unit_test(corpus_keeps_the_commonest_words),
+        cmocka_unit_test(a_whole_corpus_narrows_to_its_commonest_words),
         cmocka_unit_test(minimum_count_grows_with_the_corpus),
         cmocka_unit_test(encoding_reports_the_known_share),
     };

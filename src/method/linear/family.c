@@ -22,19 +22,20 @@ static tg_status run_stages(tg_validation *validation, double begun, tg_error *e
 
     learner->stage = "choosing settings";
     learner->deadline = begun + search_end * allowed;
-    TG_CHECK(tg_search(validation, &recipe, error));
+    size_t scored;
+    TG_CHECK(tg_search(validation, &recipe, &scored, error));
 
     size_t folds = tg_calibration_folds(validation);
     bool valid_given = learner->task->valid_given;
     if (!valid_given) {
         learner->stage = "cross-validating";
         learner->deadline = begun + validation_end * allowed;
-        TG_CHECK(tg_validate(validation, recipe, folds, error));
+        TG_CHECK(tg_validate(validation, recipe, scored, folds, error));
     }
 
     learner->stage = "training";
     learner->deadline = begun + training_end * allowed;
-    return valid_given ? tg_validate(validation, recipe, folds, error)
+    return valid_given ? tg_validate(validation, recipe, 0, folds, error)
                        : tg_learn_table(learner, &validation->whole, recipe, error);
 }
 

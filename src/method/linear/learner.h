@@ -1,4 +1,4 @@
-/* Fits one set of settings to one sample: each class against the rest, sixteen at a time. */
+/* Fits one set of settings to one sample: each class against the rest, a block at a time. */
 #pragma once
 
 #include "method/linear/sample.h"

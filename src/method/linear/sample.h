@@ -19,7 +19,7 @@ TG_MUST_USE tg_status tg_sample_new(const tg_lists *labels, size_t classes, cons
                                     tg_svm *svm, tg_sample *out, tg_error *error);
 void tg_sample_free(tg_sample *sample);
 
-/* Fills out[texts] for the classes from `first`: a lane gets `member` if the text is of its class
+/* Fills svm->target for the classes from `first`: a lane gets `member` if the text is of its class
  * and `other` if not. Held-out texts get 0. */
-void tg_sample_mark(const tg_sample *sample, size_t texts, size_t first, const tg_lanes *member,
-                    const tg_lanes *other, tg_lanes *out);
+void tg_sample_mark(const tg_sample *sample, size_t first, const tg_per_lane *member,
+                    const tg_per_lane *other, const tg_svm *svm);

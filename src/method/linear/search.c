@@ -7,13 +7,14 @@
 #include "base/memory.h"
 #include "base/monitor.h"
 
-/* Work is counted in rows of lanes read by one product, never in seconds, so that a busy
+/* Work is counted in matrix entries x units of classes, never in seconds, so that a busy
  * machine trains the same model as an idle one. */
 enum {
     WORK_PER_TRIAL = 4000000, /* a trial fits as many folds as this allows, and at least one */
     MOST_WORK_TO_SEARCH = 30000000, /* with more data than this, the defaults are kept */
     FEWEST_TO_SEARCH = 300,         /* held-out texts; fewer would choose by chance */
     ENOUGH_TO_CALIBRATE = 3500,
+    CLASSES_PER_UNIT = 16,
     TERMS_IN_LONG_TEXT = 64,
     SCORE_BINS = 400
 };
@@ -91,6 +92,7 @@ typedef struct {
     size_t folds;
     tg_recipe best;
     double best_score;
+    float *best_logits;   /* [held-out texts, classes] */
     double trial_seconds; /* of the latest trial */
 } search;
 
@@ -102,13 +104,15 @@ static tg_status try_recipe(search *state, tg_recipe recipe, bool *better, tg_er
     const tg_task *task = state->validation->learner->task;
     const tg_held_out *held_out = state->validation->held_out;
     double begun = omp_get_wtime();
-    TG_CHECK(tg_validate(state->validation, recipe, state->folds, error));
+    TG_CHECK(tg_validate(state->validation, recipe, 0, state->folds, error));
     state->trial_seconds = omp_get_wtime() - begun;
     double score = (task->multi_label ? best_micro_f1 : soft_accuracy)(task, held_out);
     *better = score > state->best_score + least_gain / sqrt((double)held_out->count);
     if (*better) {
         state->best = recipe;
         state->best_score = score;
+        memcpy(state->best_logits, held_out->scores.logits,
+               held_out->count * task->classes * sizeof(float));
     }
     return TG_OK;
 }
@@ -138,16 +142,16 @@ static bool is_given(const tg_options *options, const char *name) {
 }
 
 static bool is_open(const tg_learner *learner, tg_recipe recipe, size_t move) {
-    const tg_csr *terms = &learner->design.terms;
-    bool long_texts = tg_csr_entries(terms) >= TERMS_IN_LONG_TEXT * terms->rows;
+    const tg_design *design = &learner->design;
+    bool long_texts = tg_csr_entries(&design->terms.holders) >= TERMS_IN_LONG_TEXT * design->texts;
     return *setting(&recipe, move) > 0 && (long_texts || !moves[move].long_texts_only) &&
            !is_given(learner->task->options, moves[move].option);
 }
 
 static size_t work_of_fit(const tg_learner *learner) {
     const tg_design *design = &learner->design;
-    return (tg_csr_entries(&design->terms) + tg_csr_entries(&design->parts)) *
-           TG_CEIL_DIV(learner->task->classes, TG_LANES);
+    return (tg_csr_entries(&design->terms.holders) + tg_csr_entries(&design->parts.holders)) *
+           TG_CEIL_DIV(learner->task->classes, CLASSES_PER_UNIT);
 }
 
 static size_t cheap_folds(const tg_validation *validation) {
@@ -155,28 +159,39 @@ static size_t cheap_folds(const tg_validation *validation) {
     return TG_MIN(folds, validation->fold_count);
 }
 
-tg_status tg_search(tg_validation *validation, tg_recipe *recipe, tg_error *error) {
-    const tg_learner *learner = validation->learner;
-    search state = {validation, cheap_folds(validation), *recipe, -INFINITY};
-    if (validation->start[state.folds] < FEWEST_TO_SEARCH ||
-        work_of_fit(learner) > MOST_WORK_TO_SEARCH)
-        return TG_OK;
-    for (size_t move = 0; move < TG_COUNT(moves) && has_time(&state); move++) {
-        if (!is_open(learner, state.best, move))
+static tg_status try_moves(search *state, tg_error *error) {
+    for (size_t move = 0; move < TG_COUNT(moves) && has_time(state); move++) {
+        if (!is_open(state->validation->learner, state->best, move))
             continue;
         bool better;
-        if (isinf(state.best_score))
-            TG_CHECK(try_recipe(&state, state.best, &better, error));
-        TG_CHECK(try_move(&state, move, error));
+        if (isinf(state->best_score))
+            TG_CHECK(try_recipe(state, state->best, &better, error));
+        TG_CHECK(try_move(state, move, error));
     }
-    *recipe = state.best;
-    if (isfinite(state.best_score))
+    return TG_OK;
+}
+
+tg_status tg_search(tg_validation *validation, tg_recipe *recipe, size_t *scored, tg_error *error) {
+    const tg_learner *learner = validation->learner;
+    search state = {validation, cheap_folds(validation), *recipe, -INFINITY};
+    size_t texts = validation->start[state.folds], scores = texts * learner->task->classes;
+    *scored = 0;
+    if (texts < FEWEST_TO_SEARCH || work_of_fit(learner) > MOST_WORK_TO_SEARCH)
+        return TG_OK;
+    TG_CHECK(TG_NEW(state.best_logits, scores, error));
+    tg_status status = try_moves(&state, error);
+    if (status == TG_OK && isfinite(state.best_score)) {
+        *recipe = state.best;
+        *scored = state.folds;
+        memcpy(validation->held_out->scores.logits, state.best_logits, scores * sizeof(float));
         tg_note(learner->task->monitor,
                 "chosen on %zu held-out texts: cost=%.3g bigram_weight=%.3g lead_weight=%.3g "
                 "class_weighting=%.3g",
-                validation->held_out->count, recipe->cost, recipe->bigram_weight,
-                recipe->lead_weight, recipe->class_weighting);
-    return TG_OK;
+                texts, recipe->cost, recipe->bigram_weight, recipe->lead_weight,
+                recipe->class_weighting);
+    }
+    free(state.best_logits);
+    return status;
 }
 
 size_t tg_calibration_folds(const tg_validation *validation) {

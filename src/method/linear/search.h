@@ -3,8 +3,10 @@
 
 #include "method/linear/validation.h"
 
-/* Improves `recipe`, leaving alone the settings that the user gave. */
-TG_MUST_USE tg_status tg_search(tg_validation *validation, tg_recipe *recipe, tg_error *error);
+/* Improves `recipe`, leaving alone the settings that the user gave. The held-out scores of the
+ * first `scored` folds are then those of that recipe. */
+TG_MUST_USE tg_status tg_search(tg_validation *validation, tg_recipe *recipe, size_t *scored,
+                                tg_error *error);
 
 /* How many folds to fit so that the held-out scores are enough to calibrate on. */
 size_t tg_calibration_folds(const tg_validation *validation);

@@ -1,4 +1,4 @@
-/* Sixteen linear support vector machines at once, one to a lane. Each minimises
+/* A block of linear support vector machines, one to a lane. Each minimises
  *
  *     |w|^2 / 2 + the sum over texts of cost x max(0, 1 - y f)^2,    f = Z w,  y = 1 or -1
  *
@@ -6,25 +6,34 @@
  * holds only vectors over the texts, and meets the features once a step, as K = Z Z'. */
 #pragma once
 
-#include "method/linear/design.h"
+#include "method/linear/products.h"
+
+/* A number for each lane, repeated to fill the array if the block is narrower. */
+typedef struct {
+    float lane[TG_MOST_LANES];
+} tg_per_lane;
 
 typedef struct {
     const tg_design *design;
+    size_t width;
     int threads;
     /* The caller fills these two. */
-    tg_lanes *target; /* [texts]: y x cost; 0 leaves a text out, though it is still scored */
-    float *gain;      /* [features]: the square of each feature's scale */
+    float *target; /* [texts, width]: y x cost; 0 leaves a text out, though it is still scored */
+    tg_gains gains;
 
-    tg_lanes *alpha, *scores;          /* [texts]: scores = K alpha */
-    tg_lanes *gradient, *k_gradient;   /* [texts] */
-    tg_lanes *direction, *k_direction; /* [texts] */
-    tg_lanes steepness;                /* the last gradient's squared length */
-    tg_lanes overlap;                  /* its product with the new one */
-    tg_weights weights;
+    float *alpha, *scores;          /* [texts, width]: scores = K alpha */
+    float *gradient, *k_gradient;   /* [texts, width] */
+    float *direction, *k_direction; /* [texts, width] */
+    tg_per_lane steepness;          /* the last gradient's squared length */
+    tg_per_lane overlap;            /* its product with the new one */
+    tg_per_lane length;             /* |w|^2 */
+    tg_lanes by_text;               /* what is being multiplied by K */
+    tg_weights scratch;
 } tg_svm;
 
-TG_MUST_USE tg_status tg_svm_new(const tg_design *design, int threads, tg_svm *out,
-                                 tg_error *error);
+/* Free the solver even after a failure. */
+TG_MUST_USE tg_status tg_svm_init(tg_svm *svm, const tg_design *design, size_t width, int threads,
+                                  tg_error *error);
 void tg_svm_free(tg_svm *svm);
 
 /* Starts from w = 0. */

@@ -2,15 +2,17 @@
 
 #include <math.h>
 
+#include "base/dtype.h"
 #include "base/memory.h"
+#include "base/vectorized.h"
 #include "graph/tfidf.h"
-#include "method/linear/lanes.h"
 
 enum {
     ROWS_PER_BUCKET = TG_BUCKET_SLOTS / 2,
     BUCKET_WORDS = sizeof(tg_bucket) / sizeof(uint32_t),
     MOST_PROBES = 32, /* far beyond any run in a half-full index */
-    PADDING_ROWS = TG_LANES / 4,
+    LANES = 16,       /* classes that are added at once */
+    PADDING_ROWS = LANES / 4,
     TEXTS_PER_TASK = 16,
     IDF_UNITS = 16,
     USUAL_GRAM_COUNT = 16,
@@ -33,17 +35,12 @@ static tg_row *row_at(const tg_weight_table *table, size_t row) {
 }
 
 static float decode_step(uint8_t code) {
-    uint32_t bits = (uint32_t)(code + SMALLEST_STEP) << STEP_SHIFT;
-    float step;
-    memcpy(&step, &bits, sizeof step);
-    return step;
+    return tg_float_of((uint32_t)(code + SMALLEST_STEP) << STEP_SHIFT);
 }
 
 /* Rounds up. */
 static uint8_t encode_step(float step) {
-    int32_t bits;
-    memcpy(&bits, &step, sizeof bits);
-    int32_t code = (bits >> STEP_SHIFT) + 1 - SMALLEST_STEP;
+    int32_t code = (int32_t)(tg_bits_of(step) >> STEP_SHIFT) + 1 - SMALLEST_STEP;
     return (uint8_t)TG_MIN(TG_MAX(code, 0), UINT8_MAX);
 }
 
@@ -62,8 +59,8 @@ static bool is_full(const tg_bucket *bucket) {
 tg_status tg_weight_table_new(size_t row_count, size_t classes, tg_weight_table *out,
                               tg_error *error) {
     tg_weight_table table = {classes, row_count, TG_CEIL_DIV(row_count, ROWS_PER_BUCKET)};
-    table.buckets = tg_allocate(table.bucket_count, sizeof(tg_bucket));
-    table.rows = tg_allocate(row_count + PADDING_ROWS, row_bytes(&table));
+    table.buckets = tg_allocate_dense(table.bucket_count, sizeof(tg_bucket));
+    table.rows = tg_allocate_dense(row_count + PADDING_ROWS, row_bytes(&table));
     table.bias = tg_allocate(classes, sizeof(float));
     if (!table.buckets || !table.rows || !table.bias) {
         tg_weight_table_free(&table);
@@ -97,15 +94,20 @@ void tg_weight_table_insert(tg_weight_table *table, uint64_t hash, size_t row, f
     tg_weight_table_set_idf(table, row, idf);
 }
 
-void tg_weight_table_set_weights(tg_weight_table *table, size_t row, const float *weights) {
-    tg_row *out = row_at(table, row);
-    float largest = 0;
-    for (size_t c = 0; c < table->classes; c++)
-        largest = TG_MAX(largest, fabsf(weights[c]));
-    out->step = encode_step(largest / LARGEST_WEIGHT);
+TG_VECTORIZED static void round_weights(tg_row *out, const float *weights, size_t classes) {
+    uint32_t largest = 0; /* the bits of positive floats are in the floats' order */
+#pragma omp simd reduction(max : largest)
+    for (size_t c = 0; c < classes; c++)
+        largest = TG_MAX(largest, tg_bits_of(fabsf(weights[c])));
+    out->step = encode_step(tg_float_of(largest) / LARGEST_WEIGHT);
     float units = 1 / decode_step(out->step);
-    for (size_t c = 0; c < table->classes; c++)
-        out->weights[c] = (int8_t)lrintf(weights[c] * units);
+#pragma omp simd
+    for (size_t c = 0; c < classes; c++)
+        out->weights[c] = (int8_t)(int32_t)(weights[c] * units + copysignf(0.5F, weights[c]));
+}
+
+void tg_weight_table_set_weights(tg_weight_table *table, size_t row, const float *weights) {
+    round_weights(row_at(table, row), weights, table->classes);
 }
 
 tg_status tg_weight_table_store(const tg_weight_table *table, tg_archive *archive,
@@ -171,7 +173,7 @@ static inline uint32_t find_row(const tg_weight_table *table, uint64_t hash) {
 /* Each pass fetches what the next one reads, to keep many cache misses in flight. */
 void tg_weight_table_find(const tg_weight_table *table, const uint64_t *hashes, size_t count,
                           uint32_t *rows) {
-    size_t last_read = TG_ROUND_UP(table->classes, TG_LANES) - 1;
+    size_t last_read = TG_ROUND_UP(table->classes, LANES) - 1;
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(&table->buckets[home_bucket(table, hashes[i])]);
     for (size_t i = 0; i < count; i++) {
@@ -245,21 +247,21 @@ tg_status tg_weight_table_read(const tg_weight_table *table, const tg_text *text
 TG_VECTORIZED static void add_lanes(const tg_weight_table *table, const uint32_t *rows,
                                     const float *values, size_t count, size_t first,
                                     float *scores) {
-    float sum[TG_LANES] = {0};
+    float sum[LANES] = {0};
     for (size_t i = 0; i < count; i++) {
         const tg_row *row = row_at(table, rows[i]);
         float factor = values[i] * decode_step(row->step);
 #pragma omp simd
-        for (int l = 0; l < TG_LANES; l++)
+        for (int l = 0; l < LANES; l++)
             sum[l] += factor * (float)row->weights[first + l];
     }
-    for (size_t c = first; c < TG_MIN(first + TG_LANES, table->classes); c++)
+    for (size_t c = first; c < TG_MIN(first + LANES, table->classes); c++)
         scores[c] += sum[c - first];
 }
 
 void tg_weight_table_add_rows(const tg_weight_table *table, const uint32_t *rows,
                               const float *values, size_t count, float *scores) {
-    for (size_t first = 0; first < table->classes; first += TG_LANES)
+    for (size_t first = 0; first < table->classes; first += LANES)
         add_lanes(table, rows, values, count, first, scores);
 }
 

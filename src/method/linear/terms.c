@@ -6,18 +6,12 @@
 #include <xxhash.h>
 
 #include "base/memory.h"
-#include "base/random.h"
 
 enum { SHORTEST_GRAM = 3, LONGEST_GRAM = SHORTEST_GRAM + TG_GRAM_SIZES - 1 };
 enum { FEWEST_SLOTS = 64, MOST_FIRST_SLOTS = 1 << 14, LONGEST_TEXT = 1 << 30 };
-enum { TERMS_PER_WORD = 3 };           /* at most: itself and a pair on each side */
-enum { TEXT_EDGE = 1, WORD_EDGE = 2 }; /* stand in for a word's hash and for a character */
-enum { NUMBER = 2 }; /* plus its length, stands in for a number's hash in a pair */
-
-/* The hash of a sequence, from that of its beginning and its next item. */
-static uint64_t extend_hash(uint64_t beginning, uint64_t item) {
-    return tg_random_next(&(tg_random){beginning * 0xd1342543de82ef95U + item});
-}
+enum { TERMS_PER_WORD = 3 }; /* at most: itself and a pair on each side */
+enum { WORD_EDGE = 2 };      /* stands in for a character */
+enum { NUMBER = 2 };         /* plus its length, stands in for a number's hash in a pair */
 
 uint64_t tg_word_hash(tg_text word) {
     return XXH3_64bits(word.data, word.size);
@@ -60,14 +54,14 @@ static inline void add_term(tg_bag *bag, uint64_t hash, tg_term term) {
 }
 
 static inline void add_pair(tg_bag *bag, uint64_t first, uint64_t second, uint32_t position) {
-    add_term(bag, extend_hash(first, second), (tg_term){0, position, 0, TG_PAIR});
+    add_term(bag, tg_extend_hash(first, second), (tg_term){0, position, 0, TG_PAIR});
 }
 
-static inline bool is_number(tg_text word) {
+uint64_t tg_pair_half(tg_text word, uint64_t hash) {
     size_t digits = 0;
     while (digits < word.size && word.data[digits] >= '0' && word.data[digits] <= '9')
         digits++;
-    return digits == word.size;
+    return digits == word.size ? NUMBER + word.size : hash;
 }
 
 tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_error *error) {
@@ -80,7 +74,7 @@ tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_error *error) {
     TG_CHECK(resize(bag, slot_count, error));
     tg_word_reader reader;
     tg_words_begin(&reader, text);
-    uint64_t previous = TEXT_EDGE;
+    uint64_t previous = TG_TEXT_EDGE;
     uint32_t position = 0;
     uint32_t offset = 0;
     for (tg_text word; (word = tg_words_next(&reader)).size; position++) {
@@ -89,14 +83,14 @@ tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_error *error) {
         uint64_t hash = tg_word_hash(word);
         tg_term_kind kind = tg_is_punctuation(word) ? TG_PUNCTUATION : TG_WORD;
         add_term(bag, hash, (tg_term){0, position, offset, kind});
-        hash = is_number(word) ? NUMBER + word.size : hash;
+        hash = tg_pair_half(word, hash);
         if (pairs)
             add_pair(bag, previous, hash, position);
         previous = hash;
         offset = (uint32_t)((const char *)reader.at - text.data);
     }
     if (pairs && position)
-        add_pair(bag, previous, TEXT_EDGE, position);
+        add_pair(bag, previous, TG_TEXT_EDGE, position);
     return TG_OK;
 }
 
@@ -126,7 +120,7 @@ size_t tg_word_grams(tg_text word, uint64_t hashes[TG_MOST_GRAMS]) {
     for (size_t first = 0; first < length; first++) {
         uint64_t hash = 0;
         for (size_t size = 1; size <= LONGEST_GRAM && first + size <= length; size++) {
-            hash = extend_hash(hash, characters[first + size - 1]);
+            hash = tg_extend_hash(hash, characters[first + size - 1]);
             if (size >= SHORTEST_GRAM)
                 hashes[count++] = hash;
         }

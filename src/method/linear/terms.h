@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/random.h"
 #include "text/words.h"
 
 typedef enum { TG_WORD, TG_PUNCTUATION, TG_PAIR } tg_term_kind;
@@ -30,6 +31,15 @@ TG_MUST_USE tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_erro
 void tg_bag_free(tg_bag *bag);
 
 uint64_t tg_word_hash(tg_text word);
+
+/* What stands in a pair for a word with this hash, or for an end of the text. */
+uint64_t tg_pair_half(tg_text word, uint64_t hash);
+enum { TG_TEXT_EDGE = 1 };
+
+/* The hash of a pair, or of any sequence from that of its beginning and its next item. */
+static inline uint64_t tg_extend_hash(uint64_t beginning, uint64_t item) {
+    return tg_random_next(&(tg_random){beginning * 0xd1342543de82ef95U + item});
+}
 
 /* The word that a term of `text` stands for. It lives in `reader`. */
 tg_text tg_term_word(const tg_term *term, tg_text text, tg_word_reader *reader);

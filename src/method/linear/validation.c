@@ -59,7 +59,7 @@ static tg_status make_folds(tg_validation *validation, size_t hands, tg_error *e
     TG_TRY(TG_NEW(eldest, texts, error));
     TG_TRY(TG_NEW(fold, texts, error));
     const tg_design *design = &validation->learner->design;
-    TG_TRY(tg_group_near_copies(&design->terms, &design->terms_transposed, eldest, error));
+    TG_TRY(tg_group_near_copies(&design->terms.shared, &design->terms.holders, eldest, error));
     TG_TRY(deal_groups(validation, hands, eldest, fold, error));
     for (size_t i = 0; i < texts; i++)
         if (fold[eldest[i]] < validation->fold_count) {
@@ -105,17 +105,17 @@ void tg_validation_free(tg_validation *validation) {
 
 /* The table holds the words of every fold, so a word is known if a text outside this one has it. */
 static float known_share(const tg_learner *learner, const bool *held_out, size_t text) {
-    const tg_csr *terms = &learner->design.terms;
-    const tg_csr *holders = &learner->design.terms_transposed;
+    const tg_csr *terms = &learner->design.terms.shared;
+    const tg_csr *holders = &learner->design.terms.holders;
     tg_coverage coverage = {0};
     for (size_t e = terms->start[text] + 1; e < terms->start[text + 1]; e++) {
         size_t row = (size_t)terms->column[e];
         if (row >= learner->census.pair_start)
-            continue;
+            break;
         size_t at = holders->start[row];
         while (at < holders->start[row + 1] && held_out[holders->column[at]])
             at++;
-        tg_text word = tg_vocabulary_string(&learner->census.words, row - 1);
+        tg_text word = tg_census_word(&learner->census, row);
         tg_coverage_add(&coverage, !tg_is_punctuation(word), at < holders->start[row + 1]);
     }
     return tg_known_share(coverage);
@@ -124,12 +124,14 @@ static float known_share(const tg_learner *learner, const bool *held_out, size_t
 static tg_status prepare_fold(tg_validation *validation, size_t fold, tg_error *error) {
     tg_learner *learner = validation->learner;
     const bool *mask = validation->masks + (1 + fold) * learner->labeled;
+    tg_held_out *held_out = validation->held_out;
     size_t place = validation->start[fold];
     for (size_t i = 0; i < learner->labeled; i++)
-        if (mask[i]) {
-            validation->held_out->index[place] = i;
-            validation->held_out->scores.known[place++] = known_share(learner, mask, i);
-        }
+        if (mask[i])
+            held_out->index[place++] = i;
+#pragma omp parallel for num_threads(learner->task->threads) schedule(dynamic, 64)
+    for (size_t i = validation->start[fold]; i < place; i++)
+        held_out->scores.known[i] = known_share(learner, mask, held_out->index[i]);
     return tg_sample_new(&learner->task->labels, learner->task->classes, mask, &learner->svm,
                          &validation->samples[fold], error);
 }
@@ -146,13 +148,14 @@ static tg_status score_validation_file(tg_validation *validation, tg_recipe reci
                                  error);
 }
 
-tg_status tg_validate(tg_validation *validation, tg_recipe recipe, size_t folds, tg_error *error) {
+tg_status tg_validate(tg_validation *validation, tg_recipe recipe, size_t first, size_t last,
+                      tg_error *error) {
     tg_learner *learner = validation->learner;
     tg_held_out *held_out = validation->held_out;
-    held_out->count = validation->start[folds];
+    held_out->count = validation->start[last];
     if (learner->task->valid_given)
         return score_validation_file(validation, recipe, error);
-    for (size_t fold = 0; fold < folds; fold++) {
+    for (size_t fold = first; fold < last; fold++) {
         if (!validation->samples[fold].divergence)
             TG_CHECK(prepare_fold(validation, fold, error));
         float *logits = held_out->scores.logits + validation->start[fold] * learner->task->classes;

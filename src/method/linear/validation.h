@@ -21,6 +21,7 @@ TG_MUST_USE tg_status tg_validation_init(tg_validation *validation, tg_learner *
                                          tg_held_out *held_out, tg_error *error);
 void tg_validation_free(tg_validation *validation);
 
-/* Fills `held_out` from the first `folds` folds. With a validation file this fits the table. */
-TG_MUST_USE tg_status tg_validate(tg_validation *validation, tg_recipe recipe, size_t folds,
-                                  tg_error *error);
+/* Fills `held_out` from the folds [first, last), keeping what it has from those before. With a
+ * validation file this fits the table. */
+TG_MUST_USE tg_status tg_validate(tg_validation *validation, tg_recipe recipe, size_t first,
+                                  size_t last, tg_error *error);
