@@ -2,8 +2,10 @@
 
 #include <jansson.h>
 
+#include "data/json_string.h"
 #include "data/source.h"
 
+enum { JSON_FLAGS = JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES };
 enum { KEY_LIMIT = 2000 }; /* every row has a cell for every key that any row has */
 
 static tg_text after_first_byte(tg_text text) {
@@ -43,72 +45,144 @@ static tg_text spell(const json_t *value, char literal[32]) {
 
 static tg_status store_value(const json_t *value, size_t column, tg_row *row, tg_error *error) {
     tg_buffer *storage = &row->storage;
+    size_t before = storage->size;
     char literal[32];
+    if (is_nested(value)) {
+        row->cells[column] = (tg_text){tg_nested_value, 0};
+        return TG_OK;
+    }
     if (!json_is_array(value)) {
-        tg_text text = tg_row_trim(row, column, spell(value, literal));
-        return tg_buffer_append(storage, text.data, text.size, error);
+        tg_text text = spell(value, literal);
+        TG_CHECK(tg_buffer_append(storage, text.data, text.size, error));
     }
     for (size_t i = 0; i < json_array_size(value); i++)
         TG_CHECK(tg_append_item(storage, spell(json_array_get(value, i), literal), error));
+    row->cells[column] = (tg_text){storage->data + before, storage->size - before};
     return TG_OK;
 }
 
-static size_t column_of(const tg_header *header, void *member) {
-    return tg_distinct_find(&header->spellings, tg_span(json_object_iter_key(member)), 0);
+/* The object's members and strings are read here, and Jansson reads every other value. A failure
+ * of TG_ERROR_FORMAT has no message yet. */
+typedef struct {
+    tg_text rest;
+    tg_header *header;
+    bool discover;
+    tg_row *row;
+    tg_error *error;
+} object_reader;
+
+static const char no_member[] = ""; /* the data of a cell that no member has filled */
+
+static void skip_spaces(tg_text *rest) {
+    while (rest->size && (*rest->data == ' ' || *rest->data == '\t' || *rest->data == '\r' ||
+                          *rest->data == '\n'))
+        *rest = tg_between(rest->data + 1, tg_end(*rest));
 }
 
-static tg_status discover_keys(json_t *object, tg_header *header, tg_error *error) {
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
-        if (column_of(header, at) == TG_NONE && header->count < KEY_LIMIT)
-            TG_CHECK(tg_header_add(header, tg_span(json_object_iter_key(at)), error));
+/* Takes the mark, if it is next, and the spaces round it. */
+static bool take_mark(tg_text *rest, char mark) {
+    skip_spaces(rest);
+    if (!rest->size || *rest->data != mark)
+        return false;
+    *rest = tg_between(rest->data + 1, tg_end(*rest));
+    skip_spaces(rest);
+    return true;
+}
+
+static tg_status take_string(object_reader *reader, tg_text *content) {
+    tg_buffer *storage = &reader->row->storage;
+    TG_CHECK(TG_RESERVE(storage->data, storage->capacity, storage->size + reader->rest.size + 1,
+                        reader->error));
+    char *space = storage->data + storage->size;
+    if (!tg_take_json_string(&reader->rest, space, content))
+        return TG_ERROR_FORMAT;
+    storage->size += content->data == space ? content->size : 0;
     return TG_OK;
 }
 
-static tg_status fill_cells(json_t *object, const tg_header *header, tg_row *row, tg_error *error) {
-    for (size_t i = 0; i < header->count; i++)
-        TG_CHECK(tg_row_add(row, tg_span(""), error));
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
-        size_t column = column_of(header, at), before = row->storage.size;
-        if (column == TG_NONE)
-            continue;
-        if (is_nested(json_object_iter_value(at)))
-            row->cells[column].data = tg_nested_value;
-        else
-            TG_CHECK(store_value(json_object_iter_value(at), column, row, error));
-        row->cells[column].size = row->storage.size - before;
+static tg_status add_cells(const object_reader *reader) {
+    while (reader->row->count < reader->header->count)
+        TG_CHECK(tg_row_add(reader->row, (tg_text){no_member, 0}, reader->error));
+    return TG_OK;
+}
+
+/* `column` is TG_NONE for a key that the header lacks. */
+static tg_status take_key(object_reader *reader, size_t *column) {
+    tg_header *header = reader->header;
+    tg_text key;
+    TG_CHECK(take_string(reader, &key));
+    if (tg_has_byte(key, '\0') || !take_mark(&reader->rest, ':'))
+        return TG_ERROR_FORMAT;
+    *column = tg_distinct_find(&header->spellings, key, 0);
+    if (*column == TG_NONE && reader->discover && header->count < KEY_LIMIT) {
+        *column = header->count;
+        TG_CHECK(tg_header_add(header, key, reader->error));
+        TG_CHECK(add_cells(reader));
     }
-    /* The storage has stopped moving, and holds the values in the object's order. */
-    size_t offset = 0;
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
-        size_t column = column_of(header, at);
-        if (column != TG_NONE && row->cells[column].size) {
-            row->cells[column].data = row->storage.data + offset;
-            offset += row->cells[column].size;
-        }
+    bool repeated = *column != TG_NONE && reader->row->cells[*column].data != no_member;
+    return repeated ? TG_ERROR_FORMAT : TG_OK;
+}
+
+static tg_status take_value(object_reader *reader, size_t column) {
+    tg_text *rest = &reader->rest;
+    if (tg_starts_with(*rest, "\"")) {
+        tg_text content;
+        TG_CHECK(take_string(reader, &content));
+        if (column != TG_NONE)
+            reader->row->cells[column] = tg_row_trim(reader->row, column, content);
+        return TG_OK;
     }
-    return TG_OK;
+    json_error_t place;
+    json_t *value = json_loadb(rest->data, rest->size,
+                               JSON_FLAGS | JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &place);
+    if (!value)
+        return TG_ERROR_FORMAT;
+    *rest = tg_between(rest->data + place.position, tg_end(*rest));
+    tg_status status =
+        column != TG_NONE ? store_value(value, column, reader->row, reader->error) : TG_OK;
+    json_decref(value);
+    return status;
+}
+
+static tg_status read_object(object_reader reader) {
+    tg_row_clear(reader.row);
+    TG_CHECK(add_cells(&reader));
+    if (!take_mark(&reader.rest, '{'))
+        return TG_ERROR_FORMAT;
+    for (bool first = true; !take_mark(&reader.rest, '}'); first = false) {
+        size_t column;
+        if (!first && !take_mark(&reader.rest, ','))
+            return TG_ERROR_FORMAT;
+        TG_CHECK(take_key(&reader, &column));
+        TG_CHECK(take_value(&reader, column));
+    }
+    return reader.rest.size ? TG_ERROR_FORMAT : TG_OK;
+}
+
+/* Jansson finds the words for what is wrong. */
+static tg_status refuse_line(tg_text line, const char *file_name, size_t number, tg_error *error) {
+    if (*line.data == '[')
+        return tg_fail_at(error, file_name, number,
+                          "this is a JSON array, not JSON Lines (one object a line); convert the "
+                          "file with: jq -c '.[]'");
+    json_error_t fault;
+    json_decref(json_loadb(line.data, line.size, JSON_FLAGS, &fault));
+    return tg_fail_at(error, file_name, number,
+                      "this is not a JSON object (%s); JSON Lines has one whole object on each "
+                      "line, as 'jq -c' writes them",
+                      tg_squeeze(fault.text, strlen(fault.text)).data);
 }
 
 tg_status tg_jsonl_row(tg_text line, const char *file_name, tg_header *header, bool discover,
                        tg_row *row, tg_error *error) {
     tg_row_clear(row);
-    if (!line.size)
-        return TG_OK;
-    if (*line.data == '[')
-        return tg_fail_at(error, file_name, row->line,
-                          "this is a JSON array, not JSON Lines (one object a line); convert the "
-                          "file with: jq -c '.[]'");
-    json_error_t fault;
-    json_t *object =
-        json_loadb(line.data, line.size, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, &fault);
-    if (!object)
-        return tg_fail_at(error, file_name, row->line,
-                          "this is not a JSON object (%s); JSON Lines has one whole object on each "
-                          "line, as 'jq -c' writes them",
-                          tg_squeeze(fault.text, strlen(fault.text)).data);
-    tg_status status = discover ? discover_keys(object, header, error) : TG_OK;
-    if (status == TG_OK)
-        status = fill_cells(object, header, row, error);
-    json_decref(object);
-    return status;
+    /* Cells point into the storage, so a line that made it grow is read again. */
+    for (size_t capacity = SIZE_MAX; line.size && capacity != row->storage.capacity;) {
+        capacity = row->storage.capacity;
+        tg_status status = read_object((object_reader){line, header, discover, row, error});
+        if (status != TG_OK)
+            return status == TG_ERROR_FORMAT ? refuse_line(line, file_name, row->line, error)
+                                             : status;
+    }
+    return TG_OK;
 }

@@ -188,6 +188,29 @@ class JsonLines(RecordsTest):
         content = '{"text": "no label yet"}\n' * 600 + '{"text": "here", "grade": "a"}\n'
         self.assertEqual(self.rows(content, "-", label="grade")[-1], ("here", "a"))
 
+    def test_strings_read_as_python_reads_them(self):
+        generator = random.Random(1)
+        pieces = ["word ", "a", '"', "\\", "/", "\n", "\t", "\b", "\f", "\r", "\0", "é", "包", "😀"]
+        texts = [f"<{''.join(generator.choices(pieces, k=size))}>" for size in range(120)]
+        for ascii_only in (True, False):
+            for gaps in ((",", ":"), (" ,\t", " : ")):
+                objects = [{"n\n": 1e9, "text": t, "more": [t, {"x": "}"}]} for t in texts]
+                lines = [json.dumps(o, ensure_ascii=ascii_only, separators=gaps) for o in objects]
+                self.assertEqual(self.texts("\n".join(lines).replace("/", "\\/")), texts)
+        self.assertEqual(self.texts('{"te\\u0078t": "\\u00E9\\uD83D\\uDE00"}'), ["é😀"])
+
+    def test_a_malformed_object_is_refused(self):
+        strings = [r"\x", r"\u12", r"\u12g4", r"\ud83d", r"\ude00", r"\ud83d\u0041", "a\tb", "\\"]
+        lines = [f'{{"text": "{string}"}}' for string in strings]
+        lines += ['{"text": "a",}', '{,"text": "a"}', '{"text" "a"}', '{"text": "a" "b": 1}']
+        lines += ['{"text": "a"} x', '{"text": "a"', '{"text": 1x}', '{"text": }', '{1: "a"}']
+        lines += ['{"text": "", "text": "b"}', r'{"a\u0000": 1}', '"text"', "{"]
+        for line in lines:
+            with self.subTest(line):
+                content = '{"text": "a", "label": "b"}\n' + line
+                self.assert_refused(content, ":2: this is not a JSON object (")
+                self.assertNotIn("()", self.notes)
+
     def test_other_json_is_named(self):
         record = {"text": "it broke", "label": "bug"}
         for content, phrase in [
