@@ -11,7 +11,7 @@ enum {
     ROWS_PER_BUCKET = TG_BUCKET_SLOTS / 2,
     BUCKET_WORDS = sizeof(tg_bucket) / sizeof(uint32_t),
     MOST_PROBES = 32, /* far beyond any run in a half-full index */
-    LANES = 16,       /* classes that are added at once */
+    LANES = 16,       /* a row is read in multiples of this many classes */
     PADDING_ROWS = LANES / 4,
     TEXTS_PER_TASK = 16,
     IDF_UNITS = 16,
@@ -243,26 +243,40 @@ tg_status tg_weight_table_read(const tg_weight_table *table, const tg_text *text
     return failure.status == TG_OK ? TG_OK : tg_fail(error, failure.status, "%s", failure.message);
 }
 
-/* Lanes past the last class read into the next row, and are thrown away. */
-TG_VECTORIZED static void add_lanes(const tg_weight_table *table, const uint32_t *rows,
-                                    const float *values, size_t count, size_t first,
-                                    float *scores) {
-    float sum[LANES] = {0};
+/* Adds `quads` x 4 classes from `first`; it is a constant, so that the sums stay in registers. The
+ * weights are read four to a word and parted by shifts, which vectorises better than widening them.
+ * Lanes past the last class read into the next row, and are thrown away. */
+static TG_INLINE void add_quads(const tg_weight_table *table, const uint32_t *rows,
+                                const float *values, size_t count, size_t first, size_t quads,
+                                float *scores) {
+    typedef uint32_t __attribute__((may_alias, aligned(1))) quad;
+    float sums[4][LANES / 2] = {0};
     for (size_t i = 0; i < count; i++) {
         const tg_row *row = row_at(table, rows[i]);
+        const quad *weights = (const quad *)(row->weights + first);
         float factor = values[i] * decode_step(row->step);
-#pragma omp simd
-        for (int l = 0; l < LANES; l++)
-            sum[l] += factor * (float)row->weights[first + l];
+#pragma GCC unroll 1
+        for (size_t q = 0; q < quads; q++)
+#pragma GCC unroll 4
+            for (int byte = 0; byte < 4; byte++)
+                sums[byte][q] += factor * (float)((int32_t)(weights[q] << (24 - 8 * byte)) >> 24);
     }
-    for (size_t c = first; c < TG_MIN(first + LANES, table->classes); c++)
-        scores[c] += sum[c - first];
+    for (size_t c = 0; c < TG_MIN(4 * quads, table->classes - first); c++)
+        scores[first + c] += sums[c % 4][c / 4];
+}
+
+TG_VECTORIZED static void add_rows(const tg_weight_table *table, const uint32_t *rows,
+                                   const float *values, size_t count, float *scores) {
+    size_t first = 0;
+    for (; first + LANES < table->classes; first += 2 * (size_t)LANES)
+        add_quads(table, rows, values, count, first, LANES / 2, scores);
+    if (first < table->classes)
+        add_quads(table, rows, values, count, first, LANES / 4, scores);
 }
 
 void tg_weight_table_add_rows(const tg_weight_table *table, const uint32_t *rows,
                               const float *values, size_t count, float *scores) {
-    for (size_t first = 0; first < table->classes; first += LANES)
-        add_lanes(table, rows, values, count, first, scores);
+    add_rows(table, rows, values, count, scores);
 }
 
 float tg_gram_value(size_t count) {

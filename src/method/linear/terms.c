@@ -8,53 +8,13 @@
 #include "base/memory.h"
 
 enum { SHORTEST_GRAM = 3, LONGEST_GRAM = SHORTEST_GRAM + TG_GRAM_SIZES - 1 };
-enum { FEWEST_SLOTS = 64, MOST_FIRST_SLOTS = 1 << 14, LONGEST_TEXT = 1 << 30 };
-enum { TERMS_PER_WORD = 3 }; /* at most: itself and a pair on each side */
+enum { FIRST_ROOM = 2048, SLOTS_PER_TERM = 4, LONGEST_TEXT = 1 << 30 };
+enum { TERMS_PER_WORD = 2 }; /* itself, and a pair with the one before */
 enum { WORD_EDGE = 2 };      /* stands in for a character */
 enum { NUMBER = 2 };         /* plus its length, stands in for a number's hash in a pair */
 
 uint64_t tg_word_hash(tg_text word) {
     return XXH3_64bits(word.data, word.size);
-}
-
-static inline uint32_t *find_slot(const tg_bag *bag, uint64_t hash) {
-    size_t mask = bag->slot_count - 1;
-    size_t slot = hash & mask;
-    for (;; slot = (slot + 1) & mask) {
-        uint32_t held = bag->slots[slot];
-        bool empty = held == 0;
-        if (empty | (bag->hashes[held - !empty] == hash))
-            return &bag->slots[slot];
-    }
-}
-
-/* Makes room for slot_count / 2 terms. */
-static tg_status resize(tg_bag *bag, size_t slot_count, tg_error *error) {
-    TG_CHECK(TG_RESERVE(bag->terms, bag->term_capacity, slot_count / 2, error));
-    TG_CHECK(TG_RESERVE(bag->hashes, bag->hash_capacity, slot_count / 2, error));
-    TG_CHECK(TG_RESERVE(bag->slots, bag->slot_capacity, slot_count, error));
-    bag->slot_count = slot_count;
-    memset(bag->slots, 0, slot_count * sizeof *bag->slots);
-    for (size_t t = 0; t < bag->count; t++)
-        *find_slot(bag, bag->hashes[t]) = (uint32_t)t + 1;
-    return TG_OK;
-}
-
-/* The term is always written at the end, and kept there if it is new: a branch on that would be
- * mispredicted too often. */
-static inline void add_term(tg_bag *bag, uint64_t hash, tg_term term) {
-    size_t count = bag->count;
-    bag->terms[count] = term;
-    bag->hashes[count] = hash;
-    uint32_t *slot = find_slot(bag, hash);
-    uint32_t is_new = !*slot;
-    *slot += is_new * ((uint32_t)count + 1);
-    bag->terms[*slot - 1].count++;
-    bag->count = count + is_new;
-}
-
-static inline void add_pair(tg_bag *bag, uint64_t first, uint64_t second, uint32_t position) {
-    add_term(bag, tg_extend_hash(first, second), (tg_term){0, position, 0, TG_PAIR});
 }
 
 uint64_t tg_pair_half(tg_text word, uint64_t hash) {
@@ -64,33 +24,98 @@ uint64_t tg_pair_half(tg_text word, uint64_t hash) {
     return digits == word.size ? NUMBER + word.size : hash;
 }
 
+typedef struct {
+    tg_text text;
+    bool pairs;
+    tg_word_reader words;
+    uint64_t previous; /* the last word's half of a pair */
+    uint32_t position;
+} term_reader;
+
+/* Appends each occurrence as a term, until the bag has nearly `room`. False at the text's end. */
+static bool append_terms(tg_bag *bag, term_reader *reader, size_t room) {
+    tg_term *terms = bag->terms;
+    uint64_t *hashes = bag->hashes;
+    size_t count = bag->count;
+    bool more = true;
+    while (more && count + TERMS_PER_WORD <= room) {
+        uint32_t offset = (uint32_t)((const char *)reader->words.at - reader->text.data);
+        tg_text word = tg_words_next(&reader->words);
+        uint64_t half = TG_TEXT_EDGE;
+        more = word.size != 0;
+        if (more) {
+            tg_term_kind kind = tg_is_punctuation(word) ? TG_PUNCTUATION : TG_WORD;
+            terms[count] = (tg_term){1, reader->position, offset, kind};
+            hashes[count] = tg_word_hash(word);
+            half = tg_pair_half(word, hashes[count++]);
+        }
+        if (reader->pairs && (more || reader->position)) {
+            terms[count] = (tg_term){1, reader->position, 0, TG_PAIR};
+            hashes[count++] = tg_extend_hash(reader->previous, half);
+        }
+        reader->previous = half;
+        reader->position++;
+    }
+    bag->count = count;
+    return more;
+}
+
+/* The first term with the same hash as this one, which it may be itself. */
+static inline uint32_t find_first(uint32_t *slots, size_t mask, const uint64_t *hashes,
+                                  uint32_t term) {
+    for (size_t slot = hashes[term] & mask;; slot = (slot + 1) & mask) {
+        uint32_t held = slots[slot];
+        uint32_t first = held - 1 + ((term + 1) & -(uint32_t)(held == 0));
+        if (hashes[first] == hashes[term]) {
+            slots[slot] = first + 1;
+            return first;
+        }
+    }
+}
+
+/* Merges equal terms into the first. Nothing branches on whether a term is new, which would be
+ * mispredicted too often. */
+static tg_status merge_terms(tg_bag *bag, tg_error *error) {
+    tg_term *terms = bag->terms;
+    uint64_t *hashes = bag->hashes;
+    size_t count = bag->count, slot_count = 1, kept = 0;
+    while (slot_count < SLOTS_PER_TERM * count)
+        slot_count *= 2;
+    TG_CHECK(TG_RESERVE(bag->slots, bag->slot_capacity, slot_count, error));
+    memset(bag->slots, 0, slot_count * sizeof *bag->slots);
+    for (uint32_t t = 0; t < count; t++) {
+        uint32_t occurrences = terms[t].count;
+        terms[t].count = 0;
+        terms[find_first(bag->slots, slot_count - 1, hashes, t)].count += occurrences;
+    }
+    for (size_t t = 0; t < count; t++) {
+        size_t to = kept;
+        kept += terms[t].count != 0;
+        terms[to] = terms[t];
+        hashes[to] = hashes[t];
+    }
+    bag->count = kept;
+    return TG_OK;
+}
+
+/* A long text is merged whenever the bag has doubled, so memory follows its distinct terms. */
 tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_error *error) {
     if (text.size > LONGEST_TEXT)
         return tg_fail(error, TG_ERROR_UNSUPPORTED, "a text is longer than 1 GB; split it");
-    size_t slot_count = FEWEST_SLOTS;
-    while (slot_count < 2 * text.size && slot_count < MOST_FIRST_SLOTS)
-        slot_count *= 2;
+    term_reader reader; /* not zeroed: its buffer is larger than most texts */
+    reader.text = text;
+    reader.pairs = pairs;
+    reader.previous = TG_TEXT_EDGE;
+    reader.position = 0;
+    tg_words_begin(&reader.words, text);
     bag->count = 0;
-    TG_CHECK(resize(bag, slot_count, error));
-    tg_word_reader reader;
-    tg_words_begin(&reader, text);
-    uint64_t previous = TG_TEXT_EDGE;
-    uint32_t position = 0;
-    uint32_t offset = 0;
-    for (tg_text word; (word = tg_words_next(&reader)).size; position++) {
-        if (bag->count + TERMS_PER_WORD > bag->slot_count / 2)
-            TG_CHECK(resize(bag, 2 * bag->slot_count, error));
-        uint64_t hash = tg_word_hash(word);
-        tg_term_kind kind = tg_is_punctuation(word) ? TG_PUNCTUATION : TG_WORD;
-        add_term(bag, hash, (tg_term){0, position, offset, kind});
-        hash = tg_pair_half(word, hash);
-        if (pairs)
-            add_pair(bag, previous, hash, position);
-        previous = hash;
-        offset = (uint32_t)((const char *)reader.at - text.data);
+    for (bool more = true; more;) {
+        size_t room = TG_MAX(2 * bag->count, (size_t)FIRST_ROOM);
+        TG_CHECK(TG_RESERVE(bag->terms, bag->term_capacity, room, error));
+        TG_CHECK(TG_RESERVE(bag->hashes, bag->hash_capacity, room, error));
+        more = append_terms(bag, &reader, room);
+        TG_CHECK(merge_terms(bag, error));
     }
-    if (pairs && position)
-        add_pair(bag, previous, TG_TEXT_EDGE, position);
     return TG_OK;
 }
 
@@ -116,14 +141,13 @@ size_t tg_word_grams(tg_text word, uint64_t hashes[TG_MOST_GRAMS]) {
     characters[length++] = WORD_EDGE;
     if (length == SHORTEST_GRAM)
         return 0;
+    uint64_t runs[TG_GRAM_CHARACTERS]; /* of the present size, from each character */
+    for (size_t first = 0; first + 1 < length; first++)
+        runs[first] = tg_extend_hash(tg_extend_hash(0, characters[first]), characters[first + 1]);
     size_t count = 0;
-    for (size_t first = 0; first < length; first++) {
-        uint64_t hash = 0;
-        for (size_t size = 1; size <= LONGEST_GRAM && first + size <= length; size++) {
-            hash = tg_extend_hash(hash, characters[first + size - 1]);
-            if (size >= SHORTEST_GRAM)
-                hashes[count++] = hash;
-        }
-    }
+    for (size_t size = SHORTEST_GRAM; size <= LONGEST_GRAM; size++)
+        for (size_t first = 0; first + size <= length; first++)
+            hashes[count++] = runs[first] =
+                tg_extend_hash(runs[first], characters[first + size - 1]);
     return count;
 }

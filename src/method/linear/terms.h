@@ -21,7 +21,6 @@ typedef struct {
     tg_term *terms;
     uint64_t *hashes;
     uint32_t *slots; /* index + 1 of each term, or 0 */
-    size_t slot_count;
     size_t term_capacity, hash_capacity, slot_capacity;
 } tg_bag;
 
