@@ -23,6 +23,8 @@ enum {
     EMBED = 1 << 4,
     EXPLAIN = 1 << 5,
     SERVE = 1 << 6,
+    AUDIT = 1 << 7,
+    DISTILL = 1 << 8,
     EVERY_COMMAND = ~0,
     READERS = ~SERVE /* those that read DATA */
 };
@@ -32,8 +34,8 @@ typedef struct {
     const char *operands[MOST_OPERANDS]; /* NULL where left out */
     const char *output, *valid, *unlabeled, *format, *plot, *class_name;
     const char *host, *port, *allowed_hosts;
-    size_t top_k, trials, max_body, max_connections, idle_timeout; /* 0 where left out */
-    int threads;                                                   /* 0: every CPU */
+    size_t top_k, trials, limit, max_body, max_connections, idle_timeout; /* 0 where left out */
+    int threads;                                                          /* 0: every CPU */
     bool json, words, quiet, help, with_ids;
     tg_options *options;
     const tg_monitor *monitor;
@@ -49,7 +51,7 @@ typedef struct {
 } command;
 
 extern const command train_command, predict_command, eval_command, inspect_command, embed_command,
-    explain_command, serve_command;
+    explain_command, serve_command, audit_command, distill_command;
 
 /* Fills `error` and returns `status`. TG_ERROR_ARGUMENT means wrong usage. */
 tg_status fail(tg_error *error, tg_status status, const char *format, ...)

@@ -39,6 +39,21 @@ static tg_status check_plot_name(const char *path, tg_error *error) {
     return TG_OK;
 }
 
+/* A model's vectors were fixed in training, so only reading and drawing can be changed. */
+static tg_status check_settings_of_model(const invocation *call, tg_error *error) {
+    const tg_option_info *setting;
+    for (size_t i = 0; (setting = tg_option_at(i)); i++) {
+        const char *name = setting->name;
+        bool of_map = strcmp(setting->group, "map") == 0 || strcmp(name, "seed") == 0;
+        bool applies = strcmp(setting->group, "reading") == 0 || strcmp(name, "threads") == 0 ||
+                       (of_map && call->plot);
+        if (!applies && tg_options_given(call->options, name))
+            return fail(error, TG_ERROR_ARGUMENT, "'%s' cannot change a saved model's vectors; %s",
+                        name, of_map ? "it applies to --plot" : "give it to train");
+    }
+    return TG_OK;
+}
+
 static tg_status assign_operands(embedding *run, tg_error *error) {
     const invocation *call = run->call;
     const char *const *operands = call->operands;
@@ -47,6 +62,8 @@ static tg_status assign_operands(embedding *run, tg_error *error) {
         return fail(error, TG_ERROR_ARGUMENT,
                     "--words takes a MODEL or DATA, not both, and neither --plot nor --id");
     CHECK(check_plot_name(call->plot, error));
+    if (with_model)
+        CHECK(check_settings_of_model(call, error));
     run->model_path = with_model ? operands[0] : NULL;
     if (!with_model)
         run->data_path = operands[0];

@@ -12,7 +12,7 @@ enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE };
 
 static const command *const commands[] = {&train_command,   &predict_command, &eval_command,
                                           &inspect_command, &embed_command,   &explain_command,
-                                          &serve_command};
+                                          &audit_command,   &distill_command, &serve_command};
 
 tg_status fail(tg_error *error, tg_status status, const char *format, ...) {
     va_list arguments;
@@ -27,7 +27,7 @@ static void print_overview(FILE *stream) {
     fputs("textgraft trains a text classifier, keeps it in one file, and classifies new text.\n\n",
           stream);
     for (size_t i = 0; i < COUNT(commands); i++)
-        fprintf(stream, "  textgraft %-8s%-16s%s\n", commands[i]->name, commands[i]->synopsis,
+        fprintf(stream, "  textgraft %-8s%-23s%s\n", commands[i]->name, commands[i]->synopsis,
                 commands[i]->summary);
     fputs("\nDATA is CSV, TSV, JSON Lines or fastText lines, with or without gzip; - is standard "
           "input.\n'textgraft COMMAND --help' lists the options; 'textgraft --version' prints the "

@@ -71,6 +71,20 @@ tg_status check_distinct(const char *output_path, const char *input_path, tg_err
     return TG_OK;
 }
 
+tg_status check_inputs(const invocation *call, tg_error *error) {
+    const char *inputs[] = {call->operands[0], call->operands[1], call->valid, call->unlabeled};
+    int from_standard_input = 0;
+    for (size_t i = 0; i < COUNT(inputs); i++) {
+        if (!inputs[i])
+            continue;
+        from_standard_input += is_standard(inputs[i]);
+        CHECK(check_distinct(call->output, inputs[i], error));
+    }
+    if (from_standard_input > 1)
+        return fail(error, TG_ERROR_ARGUMENT, "only one file can come from standard input");
+    return TG_OK;
+}
+
 static void remove_partials(void) {
     for (size_t i = 0; i < COUNT(partial_paths); i++)
         if (*partial_paths[i])

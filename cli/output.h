@@ -27,6 +27,9 @@ tg_status choose_format(const invocation *call, const named_format *formats, con
 /* Refuses an output that is the same regular file as an input, under any name. */
 tg_status check_distinct(const char *output_path, const char *input_path, tg_error *error);
 
+/* The same for -o and every file that the command line names; at most one may be standard input. */
+tg_status check_inputs(const invocation *call, tg_error *error);
+
 /* Two outputs may be open at a time. */
 tg_status output_open(const char *path, output *out, tg_error *error);
 /* Whether two open outputs would end in one place. */

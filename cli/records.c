@@ -14,16 +14,14 @@ tg_status choose_separator(const invocation *call, char *separator, tg_error *er
     return TG_OK;
 }
 
-/* The first of the usual joiners that is in no label. */
-static char choose_joiner(const tg_model *model) {
-    for (const char *joiner = ",;"; *joiner; joiner++) {
-        bool used = false;
-        for (size_t c = 0; c < tg_model_class_count(model); c++)
-            used |= strchr(tg_model_class_name(model, c), *joiner) != NULL;
-        if (!used)
-            return *joiner;
-    }
-    return '|';
+static const char JOINERS[] = ",;|";
+
+unsigned joiners_in(const char *label) {
+    return (strchr(label, JOINERS[0]) ? 1U : 0) | (strchr(label, JOINERS[1]) ? 2U : 0);
+}
+
+char unused_joiner(unsigned used) {
+    return JOINERS[!(used & 1) ? 0 : !(used & 2) ? 1 : 2];
 }
 
 static void put_value(buffer *out, const record_format *format, tg_text text) {
@@ -41,12 +39,14 @@ record_format record_format_new(const tg_model *model, const invocation *call, c
                             .multi_label = tg_model_is_multi_label(model),
                             .with_ids = call->with_ids,
                             .separator = separator,
-                            .joiner = choose_joiner(model),
                             .labels = allocate(classes, sizeof(buffer))};
+    unsigned used = 0;
     for (size_t c = 0; c < classes; c++) {
+        used |= joiners_in(tg_model_class_name(model, c));
         buffer_grow(&format.labels[c], 0);
         put_value(&format.labels[c], &format, text_of(tg_model_class_name(model, c)));
     }
+    format.joiner = unused_joiner(used);
     return format;
 }
 

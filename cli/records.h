@@ -18,6 +18,11 @@ typedef struct {
 /* The separator that --format, or else the output's extension, asks for. */
 tg_status choose_separator(const invocation *call, char *separator, tg_error *error);
 
+/* Labels in one cell are joined by the first of , ; and | that is in none of them. `used` is the
+ * union of every label's joiners_in. */
+unsigned joiners_in(const char *label);
+char unused_joiner(unsigned used);
+
 record_format record_format_new(const tg_model *model, const invocation *call, char separator);
 void record_format_free(record_format *format);
 

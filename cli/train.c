@@ -1,3 +1,4 @@
+/* The two commands that make a model: train, and distill, which adds a teacher. */
 #include <sys/stat.h>
 
 #include "output.h"
@@ -5,27 +6,19 @@
 
 typedef struct {
     tg_dataset *data, *valid, *unlabeled;
-    tg_model *model;
+    tg_model *teacher, *model;
 } training;
 
 static tg_status check_paths(const invocation *call, tg_error *error) {
     if (is_standard(call->output))
         return fail(error, TG_ERROR_ARGUMENT, "name the file for the model with -o MODEL");
-    const char *inputs[] = {call->operands[0], call->valid, call->unlabeled};
-    int from_standard_input = 0;
-    for (size_t i = 0; i < COUNT(inputs); i++) {
-        if (!inputs[i])
-            continue;
-        from_standard_input += is_standard(inputs[i]);
-        CHECK(check_distinct(call->output, inputs[i], error));
-    }
-    if (from_standard_input > 1)
-        return fail(error, TG_ERROR_ARGUMENT, "only one file can come from standard input");
+    CHECK(check_inputs(call, error));
     return tg_model_check_path(call->output, error);
 }
 
 static tg_status read_datasets(const invocation *call, training *run, tg_error *error) {
-    CHECK(tg_dataset_read(call->operands[0], TG_LABELS_REQUIRED, call->options, NULL, call->monitor,
+    CHECK(tg_dataset_read(call->operands[run->teacher ? 1 : 0], TG_LABELS_REQUIRED, call->options,
+                          run->teacher ? tg_model_columns(run->teacher) : NULL, call->monitor,
                           &run->data, error));
     const tg_columns *columns = &tg_dataset_layout(run->data)->columns;
     if (call->valid)
@@ -50,9 +43,17 @@ static void note_saved(const invocation *call, double seconds) {
 static tg_status train_and_save(const invocation *call, training *run, tg_error *error) {
     double start = seconds_now();
     CHECK(check_paths(call, error));
+    if (call->operands[1]) {
+        CHECK(tg_model_load(call->operands[0], &run->teacher, error));
+        CHECK(tg_model_label_rules(run->teacher, call->options, error));
+    }
     CHECK(read_datasets(call, run, error));
-    CHECK(tg_train(run->data, run->valid, run->unlabeled, call->options, call->monitor, &run->model,
-                   error));
+    if (run->teacher)
+        CHECK(tg_distill(run->teacher, run->data, run->valid, run->unlabeled, call->options,
+                         call->monitor, &run->model, error));
+    else
+        CHECK(tg_train(run->data, run->valid, run->unlabeled, call->options, call->monitor,
+                       &run->model, error));
     CHECK(tg_model_save(run->model, call->output, error));
     note_saved(call, seconds_now() - start);
     return TG_OK;
@@ -62,6 +63,7 @@ static tg_status run_train(const invocation *call, tg_error *error) {
     training run = {0};
     tg_status status = train_and_save(call, &run, error);
     tg_model_free(run.model);
+    tg_model_free(run.teacher);
     tg_dataset_free(run.data);
     tg_dataset_free(run.valid);
     tg_dataset_free(run.unlabeled);
@@ -80,5 +82,20 @@ const command train_command = {
         "  textgraft train tickets.csv -o tickets.tg --text subject --text body --label team",
     .fewest_operands = 1,
     .most_operands = 1,
+    .run = run_train,
+};
+
+const command distill_command = {
+    .name = "distill",
+    .bit = DISTILL,
+    .synopsis = "TEACHER DATA -o MODEL",
+    .summary = "Train a fast model on a slow one's labels",
+    .details = "The model TEACHER labels the rows of DATA that have no label, and those of "
+               "--unlabeled. Give the\nDATA and --valid that it was trained with. The settings of "
+               "train apply.\n\n"
+               "  textgraft distill slow.tg tickets.csv --unlabeled inbox.csv -o quick.tg",
+    .setting_groups = "reading",
+    .fewest_operands = 2,
+    .most_operands = 2,
     .run = run_train,
 };

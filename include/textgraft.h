@@ -73,6 +73,8 @@ TG_API const tg_option_info *tg_option_at(size_t index);
 TG_API tg_status tg_options_new(tg_options **options, tg_error *error);
 TG_API tg_status tg_options_set(tg_options *options, const char *name, const char *value,
                                 tg_error *error);
+/* Whether tg_options_set has set it. */
+TG_API bool tg_options_given(const tg_options *options, const char *name);
 TG_API void tg_options_free(tg_options *options);
 
 /* ---- Data ----
@@ -144,6 +146,9 @@ TG_API size_t tg_dataset_size(const tg_dataset *dataset);
 TG_API const tg_text *tg_dataset_texts(const tg_dataset *dataset);
 /* NULL unless tg_dataset_read_all read it and the setting `id` named a column. */
 TG_API const tg_text *tg_dataset_ids(const tg_dataset *dataset);
+/* The line of its file on which a text's record begins, or its number in memory; both from 1. */
+TG_API size_t tg_dataset_line(const tg_dataset *dataset, size_t index);
+TG_API bool tg_dataset_is_multi_label(const tg_dataset *dataset);
 /* Points `classes` at a text's class numbers, ascending, and returns how many: 0 if unlabelled. */
 TG_API size_t tg_dataset_labels(const tg_dataset *dataset, size_t index, const int32_t **classes);
 
@@ -182,6 +187,13 @@ typedef struct tg_model tg_model;
 TG_API tg_status tg_train(const tg_dataset *data, const tg_dataset *valid,
                           const tg_dataset *unlabeled, const tg_options *options,
                           const tg_monitor *monitor, tg_model **model, tg_error *error);
+/* Trains as tg_train does, but first `teacher` labels the texts of `unlabeled` and the rows of
+ * `data` that have no label. Only true labels calibrate the student: those of `valid`, or else
+ * those of `data` that the teacher's training would hold out. */
+TG_API tg_status tg_distill(const tg_model *teacher, const tg_dataset *data,
+                            const tg_dataset *valid, const tg_dataset *unlabeled,
+                            const tg_options *options, const tg_monitor *monitor,
+                            tg_model **student, tg_error *error);
 /* Replaces `path` in one step: after a failure, a file that was there is as it was. */
 TG_API tg_status tg_model_save(const tg_model *model, const char *path, tg_error *error);
 /* Whether a model could be saved at `path`: worth asking before training. Changes nothing. */
@@ -260,6 +272,40 @@ TG_API void tg_string_free(char *string);
  * tg_string_free; docs/explain.md lists its keys. */
 TG_API tg_status tg_explain(const tg_model *model, tg_text text, const char *label, size_t trials,
                             int threads, char **report, tg_error *error);
+
+/* ---- Better labels ---- */
+
+#define TG_NO_CONFLICT SIZE_MAX
+
+/* A text whose labels deserve a second look. */
+typedef struct {
+    size_t index;        /* in the dataset */
+    float doubt;         /* the model's probability that a label is wrong or missing */
+    int32_t remove, add; /* the change of classes that the model suggests; -1 for none */
+    size_t conflict;     /* the index of a copy that is labelled differently, or TG_NO_CONFLICT */
+} tg_finding;
+
+/* Judges each labelled text by the setting `method`, trained without it: up to ten trainings.
+ * `findings` has room for every text, and receives `count` of them, the most doubtful first. */
+TG_API tg_status tg_audit(const tg_dataset *data, const tg_options *options,
+                          const tg_monitor *monitor, tg_finding *findings, size_t *count,
+                          tg_error *error);
+
+#define TG_MOST_PICKS 5000
+
+typedef struct {
+    size_t index;      /* in the pool */
+    int32_t label;     /* the model's guess */
+    float uncertainty; /* 1 for a toss-up, 0 for certainty */
+} tg_pick;
+
+/* Picks from `pool` the texts most worth labelling, the best first: those that the model is unsure
+ * of and that differ from each other. It passes over texts with no word that the model knows, and
+ * copies of those that have a label in `labeled`. `count` is the room in `picks`, at most
+ * TG_MOST_PICKS, and becomes the number picked. */
+TG_API tg_status tg_pick_to_label(const tg_model *model, const tg_dataset *labeled,
+                                  const tg_dataset *pool, int threads, const tg_monitor *monitor,
+                                  tg_pick *picks, size_t *count, tg_error *error);
 
 /* ---- Vectors ---- */
 

@@ -5,7 +5,7 @@
 
 typedef struct {
     tg_dataset *dataset;
-    size_t capacity, id_capacity;
+    size_t capacity, id_capacity, line_capacity;
     bool with_ids;
     tg_label_cells cells;
 } builder;
@@ -20,6 +20,8 @@ static tg_status add_record(builder *b, tg_record record, tg_error *error) {
     size_t at = dataset->count;
     TG_CHECK(TG_RESERVE(dataset->texts, b->capacity, at + 1, error));
     TG_CHECK(keep(dataset, record.text, &dataset->texts[at], error));
+    TG_CHECK(TG_RESERVE(dataset->lines, b->line_capacity, at + 1, error));
+    dataset->lines[at] = record.line;
     if (b->with_ids) {
         TG_CHECK(TG_RESERVE(dataset->ids, b->id_capacity, at + 1, error));
         TG_CHECK(keep(dataset, tg_trim(record.id), &dataset->ids[at], error));
@@ -136,6 +138,7 @@ void tg_dataset_free(tg_dataset *dataset) {
         return;
     free(dataset->texts);
     free(dataset->ids);
+    free(dataset->lines);
     tg_lists_free(&dataset->labels);
     tg_arena_free(&dataset->arena);
     free(dataset);
@@ -155,6 +158,14 @@ const tg_text *tg_dataset_texts(const tg_dataset *dataset) {
 
 const tg_text *tg_dataset_ids(const tg_dataset *dataset) {
     return dataset->ids;
+}
+
+size_t tg_dataset_line(const tg_dataset *dataset, size_t index) {
+    return index < dataset->count ? dataset->lines[index] : 0;
+}
+
+bool tg_dataset_is_multi_label(const tg_dataset *dataset) {
+    return dataset->multi_label;
 }
 
 size_t tg_dataset_labels(const tg_dataset *dataset, size_t index, const int32_t **classes) {

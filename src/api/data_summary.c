@@ -1,4 +1,6 @@
 /* What `inspect` says of a dataset's texts. */
+#include "api/data_summary.h"
+
 #include "data/copies.h"
 #include "data/span.h"
 
@@ -38,7 +40,8 @@ static tg_status measure_lengths(const tg_dataset *dataset, tg_dataset_summary *
     return TG_OK;
 }
 
-static bool same_labels(const tg_lists *labels, size_t a, size_t b) {
+bool tg_same_labels(const tg_dataset *dataset, size_t a, size_t b) {
+    const tg_lists *labels = &dataset->labels;
     size_t size = tg_list_size(labels, a);
     return size == tg_list_size(labels, b) &&
            memcmp(tg_list(labels, a), tg_list(labels, b), size * sizeof *labels->ids) == 0;
@@ -58,7 +61,7 @@ static tg_status count_duplicates(const tg_dataset *dataset, tg_dataset_summary 
             continue;
         if (!*first)
             *first = i + 1;
-        summary->conflicting += !same_labels(&dataset->labels, *first - 1, i);
+        summary->conflicting += !tg_same_labels(dataset, *first - 1, i);
     }
 done:
     free(group_of);

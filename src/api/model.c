@@ -173,13 +173,29 @@ bool tg_model_keeps_case(const tg_model *model) {
     return value && tg_is(value, "true");
 }
 
+tg_status tg_model_lend_setting(const tg_model *model, const char *name, tg_options *options,
+                                tg_error *error) {
+    const char *value = stored_setting(model, name);
+    if (value && !tg_options_given(options, name) &&
+        tg_options_set(options, name, value, NULL) != TG_OK)
+        return damaged(model, "list of settings", error);
+    return TG_OK;
+}
+
 tg_status tg_model_label_rules(const tg_model *model, tg_options *options, tg_error *error) {
     const tg_option_info *info;
-    for (size_t i = 0; (info = tg_option_at(i)); i++) {
-        const char *value = stored_setting(model, info->name);
-        if (value && tg_is_label_rule(info) && !options->given[i] &&
-            tg_options_set(options, info->name, value, NULL) != TG_OK)
-            return damaged(model, "list of settings", error);
-    }
+    for (size_t i = 0; (info = tg_option_at(i)); i++)
+        if (tg_is_label_rule(info))
+            TG_CHECK(tg_model_lend_setting(model, info->name, options, error));
     return TG_OK;
+}
+
+tg_status tg_model_describe(tg_model *model, const char *key, json_t *value, tg_error *error) {
+    char *text;
+    if (json_object_set_new(model->description, key, value))
+        return tg_out_of_memory(error);
+    TG_CHECK(tg_json_to_text(json_incref(model->description), &text, error));
+    tg_status status = tg_archive_set_text(model->archive, TG_DESCRIPTION_KEY, text, error);
+    free(text);
+    return status;
 }

@@ -154,6 +154,8 @@ tg_status tg_train(const tg_dataset *data, const tg_dataset *valid, const tg_dat
     tg_status status;
     TG_TRY(choose_method(run, options, &method, error));
     run->options.multi_label = data->multi_label;
+    if (data->label_separator)
+        TG_TRY(tg_options_set(&run->options, "label_separator", data->label_separator, error));
     TG_TRY(tg_task_gather(task, data, valid, unlabeled, error));
     tg_note(monitor, "training %s on %zu texts in %zu classes, with %zu unlabelled texts",
             method->name, data->labeled_count, task->classes, task->unlabeled_count);

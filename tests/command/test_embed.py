@@ -129,6 +129,12 @@ class MethodTest(EmbedTest):
         self.assertAlmostEqual(math.hypot(*known[3:]), 1, delta=0.2)
         self.assertEqual(set(unknown[3:]), {0})
 
+    def test_settings_that_cannot_change_a_models_vectors_are_refused(self):
+        arguments = ("embed", self.train(), "train.csv")
+        self.assert_fails(*arguments, SHORT_WALKS, saying="'walk_length' cannot change", status=2)
+        self.assert_fails(*arguments, "--seed=2", saying="it applies to --plot", status=2)
+        self.run_command(*arguments, "--threads=1", "--set=header=yes")
+
     def test_walk_vectors_need_no_labels_and_follow_the_seed(self):
         rows = topic_rows(60)
         lines = "".join(f"{text}\n" for text, _ in rows)

@@ -131,3 +131,14 @@ class Inspection(CommandTest):
         self.assertEqual(report["held_out"]["accuracy"], 1)
         self.assertNotIn("threads", report["settings"])
         self.assertIn("seed=7", self.run_command("inspect", model).stdout)
+
+
+class Separator(CommandTest):
+    def test_the_separator_found_in_training_holds_for_eval(self):
+        topics = {"late, lost": "parcel courier late", "billing": "invoice refund card"}
+        both = [("parcel invoice", f"{a};{b}") for a, b in (list(topics), list(topics)[::-1])]
+        both.append(("card courier", "late, lost ;billing"))
+        both += [("refund", label) for label in ("billing;", ";billing")]
+        model = self.train(topic_rows(60, topics=topics) + both, "--multi-label")
+        report = self.report("eval", model, self.write_csv("new.csv", topic_rows(8, 1, topics)))
+        self.assertEqual(sorted(report["classes"]), sorted(topics))

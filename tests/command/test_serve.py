@@ -184,7 +184,7 @@ class Draining(ServeTest):
 class Encoder(ServeTest, NeuralTest):
     def test_concurrent_requests_share_batches_and_get_their_own_answers(self):
         model = self.fit(method="encoder", encoder="roberta", precision="f32")
-        texts = [f" {text}\n" for text, _ in rows(60, seed=7)]
+        texts = [f"   {text}  \n" for text, _ in rows(60, seed=7)]
         expected = self.predict(model, texts)
         self.serve(model)
         parts = [texts[first : first + 2] for first in range(0, 60, 2)]

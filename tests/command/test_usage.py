@@ -5,7 +5,7 @@ import subprocess
 
 from support import BUILD, ROOT, CommandTest, topic_rows
 
-COMMANDS = ["train", "predict", "eval", "inspect", "embed", "explain", "serve"]
+COMMANDS = ["train", "predict", "eval", "inspect", "embed", "explain", "audit", "distill", "serve"]
 
 
 class Usage(CommandTest):
