@@ -3,7 +3,14 @@
 #
 #   make            build/textgraft
 #   make demo       train on the bundled tickets, then classify new ones
+#   make install    the command, libraries, header, manual page and completion, under PREFIX
+#                   (/usr/local) and DESTDIR
+#   make deb        the same files as a Debian package, in dist/
+#   make wheel      the Python package with the libraries that it needs, in dist/
 #   make test       the tests that need no download
+#   make test-packages
+#                   installs each package and uses it: Python, Spark, C and the tutorial. It needs
+#                   PyPI and Python 3.11 or later, and root to try the Debian package.
 #   make test-hub   comparisons with PyTorch and tokenizers on real checkpoints. They go into a
 #                   virtual environment, unless HUB_PYTHON names an interpreter that has them.
 #                   They need Python 3.11 or later.
@@ -13,6 +20,7 @@
 #   make clean
 
 BUILD ?= build
+PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 SETUP ?= scripts/setup.sh
 HUB_PYTHON ?= $(BUILD)/venv/hub/bin/python
@@ -20,11 +28,15 @@ export CLANG_VERSION ?= 14
 
 MAKEFLAGS += --no-print-directory
 LINT_TOOLS = $(BUILD)/venv/lint/bin
-SOURCES = $(wildcard bench cli include python scripts src tests)
+WHEEL_TOOLS = $(abspath $(BUILD)/venv/wheel/bin)
+TEST_PYTHON = $(BUILD)/venv/python/bin/python
+TEST_ENV = TEXTGRAFT_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath tests/command)
+SOURCES = bench cli examples include packaging python src tests
 C_FILES = $(shell find $(SOURCES) -name '*.[ch]')
-TYPED_PYTHON = $(shell find $(filter-out tests,$(SOURCES)) -name '*.py')
+TYPED_PYTHON = $(shell find $(filter-out tests,$(SOURCES)) -name '*.py' -o -name '*.pyi')
 
-.PHONY: all demo test test-hub lint format clean configure-tests build-tests lint-tools
+.PHONY: all demo install deb wheel test test-packages test-hub lint format clean
+.PHONY: configure-tests build-tests lint-tools test-packages-tools test-hub-tools
 .NOTPARALLEL:
 
 all:
@@ -36,6 +48,26 @@ demo: all
 	$(BUILD)/textgraft train examples/tickets.csv -o $(BUILD)/tickets.tg
 	$(BUILD)/textgraft predict $(BUILD)/tickets.tg examples/new_tickets.txt
 
+install: all
+	@$(SETUP) install
+	cmake -S . -B $(BUILD) -DCMAKE_INSTALL_PREFIX=$(abspath $(PREFIX)) --log-level=WARNING
+	DESTDIR=$(DESTDIR) cmake --install $(BUILD)
+	@if [ -z "$(DESTDIR)" ] && [ -w /etc/ld.so.cache ]; then /sbin/ldconfig; fi
+
+deb: all
+	@$(SETUP) install deb
+	cmake -S . -B $(BUILD) -DCMAKE_INSTALL_PREFIX=/usr --log-level=WARNING
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)/deb
+	mkdir -p dist && mv $(BUILD)/deb/*.deb dist/
+
+wheel:
+	@$(SETUP) build python venv
+	scripts/venv.sh $(BUILD)/venv/wheel packaging/requirements.txt
+	rm -rf $(BUILD)/wheel dist/*.whl
+	SKBUILD_BUILD_DIR=$(BUILD)-wheel CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
+	    $(WHEEL_TOOLS)/python -m pip wheel --no-deps --wheel-dir $(BUILD)/wheel .
+	PATH="$(WHEEL_TOOLS):$$PATH" python packaging/repair_wheel.py $(BUILD)/wheel/*.whl dist
+
 configure-tests:
 	@$(SETUP) build test
 	cmake -S . -B $(BUILD) -DTEXTGRAFT_TESTS=ON --log-level=WARNING
@@ -46,11 +78,22 @@ build-tests: configure-tests
 test: build-tests
 	cd $(BUILD) && OMP_WAIT_POLICY=passive ctest --output-on-failure --parallel $(JOBS)
 
-test-hub: build-tests
+test-packages-tools:
+	@$(SETUP) test_packages venv
+	scripts/venv.sh $(BUILD)/venv/python tests/python/requirements.txt
+
+test-packages: deb wheel test-packages-tools
+	$(TEST_PYTHON) -m pip install --quiet --force-reinstall --no-deps dist/*.whl
+	$(TEST_ENV) $(TEST_PYTHON) -B -m unittest discover -s tests/python
+	$(TEST_ENV) $(TEST_PYTHON) -B -m unittest discover -s tests/packages
+
+test-hub-tools:
 ifeq ($(origin HUB_PYTHON),file)
 	@$(SETUP) venv
 	scripts/venv.sh $(BUILD)/venv/hub tests/hub/requirements.txt
 endif
+
+test-hub: build-tests wheel test-hub-tools
 	TEXTGRAFT_BUILD=$(abspath $(BUILD)) $(HUB_PYTHON) -B -m unittest discover -v -s tests/hub
 
 lint-tools:
@@ -58,10 +101,12 @@ lint-tools:
 	scripts/venv.sh $(BUILD)/venv/lint scripts/lint-requirements.txt
 
 lint: configure-tests lint-tools
+	@$(SETUP) python
+	cmake -S . -B $(BUILD) -DTEXTGRAFT_PYTHON=ON --log-level=WARNING
 	@clang-format-$(CLANG_VERSION) --dry-run --Werror $(C_FILES)
 	$(LINT_TOOLS)/ruff format --check $(SOURCES)
 	$(LINT_TOOLS)/ruff check $(SOURCES)
-	$(if $(TYPED_PYTHON),$(LINT_TOOLS)/mypy $(TYPED_PYTHON))
+	$(LINT_TOOLS)/mypy $(TYPED_PYTHON)
 	run-clang-tidy-$(CLANG_VERSION) -p $(BUILD) -j $(JOBS) -quiet >$(BUILD)/clang-tidy.log 2>&1 \
 	    || { grep -v -e '^clang-tidy' -e 'generated\.$$' $(BUILD)/clang-tidy.log; false; }
 
@@ -71,4 +116,4 @@ format: lint-tools
 	$(LINT_TOOLS)/ruff format $(SOURCES)
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(BUILD)-wheel dist

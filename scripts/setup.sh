@@ -1,8 +1,9 @@
 #!/bin/sh
-# setup.sh GROUP...   where a group is build, test, lint or venv
+# setup.sh [--check] GROUP...   where a group is one of the functions need_GROUP below
 #
 # Installs the Debian or Ubuntu packages that these groups need and this machine lacks. On another
-# system it names them. A tool or library counts as present however it was installed.
+# system, or with --check, it names them. A tool or library counts as present however it was
+# installed.
 set -eu
 
 missing=
@@ -18,10 +19,8 @@ has_header() {
     echo "#include <$1>" | "${CC:-cc}" -E -
 }
 
-need_build() {
+need_libraries() {
     need build-essential has_header stdio.h
-    need make command -v make
-    need cmake command -v cmake
     need pkg-config command -v pkg-config
     need libcsv-dev has_header csv.h
     need libcurl4-openssl-dev pkg-config --exists libcurl
@@ -40,9 +39,39 @@ need_build() {
     fi
 }
 
+need_build() {
+    need make command -v make
+    need cmake command -v cmake
+    need_libraries
+}
+
+need_install() {
+    need python3 python3 -c 'import json'
+}
+
+need_deb() {
+    need dpkg-dev command -v dpkg-shlibdeps
+    need file command -v file
+}
+
+need_python() {
+    need python3-dev python3 -c \
+        'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")'
+}
+
 need_test() {
     need libcmocka-dev pkg-config --exists cmocka
     need python3 python3 -c 'import unittest'
+}
+
+need_test_packages() {
+    need ccache command -v ccache
+    need curl command -v curl
+    need default-jre-headless command -v java
+    need fish command -v fish
+    need git command -v git
+    need groff-base command -v groff
+    need zsh command -v zsh
 }
 
 need_lint() {
@@ -62,11 +91,13 @@ give_up() {
     exit 1
 }
 
+only_check=false
 for group in "$@"; do
-    "need_$group"
+    if [ "$group" = --check ]; then only_check=true; else "need_$group"; fi
 done
 [ -n "$missing" ] || exit 0
 
+! $only_check || give_up "As root, run: apt-get install$missing"
 command -v apt-get >/dev/null ||
     give_up "Install your system's equivalents, or run make with SETUP=true if they are there."
 as_root=

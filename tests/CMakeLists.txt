@@ -8,7 +8,7 @@ target_compile_definitions(test_support PUBLIC FIXTURES="${CMAKE_CURRENT_SOURCE_
 target_link_libraries(test_support PUBLIC textgraft_static PkgConfig::CMOCKA)
 
 # unit/: cmocka programs. tools/: programs that Python tests and benchmarks drive.
-file(GLOB programs CONFIGURE_DEPENDS unit/*.c tools/*.c ../bench/*.c)
+file(GLOB programs CONFIGURE_DEPENDS unit/*.c tools/*.c ../bench/*.c ../examples/*.c)
 foreach(source ${programs})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
