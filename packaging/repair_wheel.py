@@ -5,6 +5,7 @@ python packaging/repair_wheel.py WHEEL FOLDER
 The licences are those of the Debian or Ubuntu packages that the libraries came from.
 """
 
+import platform
 import re
 import shutil
 import subprocess
@@ -20,7 +21,8 @@ def run_tool(*words: str | Path) -> None:
 def package_of(library: Path) -> str:
     """The system's package that a bundled library came from. Its name has gained a hash."""
     name = re.sub(r"-[0-9a-f]{8}\.so", ".so", library.name)
-    owners = subprocess.check_output(["dpkg-query", "--search", f"*/{name}"], text=True)
+    pattern = f"*/lib/{platform.machine()}-linux-gnu/{name}"
+    owners = subprocess.check_output(["dpkg-query", "--search", pattern], text=True)
     return owners.partition(":")[0]
 
 
