@@ -46,6 +46,9 @@ class Model:
             raise ValueError("the model's annotation does not match its labels; train it again")
         self._positions = np.array([position_of[name] for name in names])
         self._label_of_class = self.classes[self._positions]
+        # The reverse: for each position in `classes`, the model's class, or -1.
+        class_of = {name: i for i, name in enumerate(names)}
+        self._class_at = np.array([class_of.get(name, -1) for name in self.table.names])
 
     def _read_annotation(self, annotation: str) -> None:
         try:
@@ -96,24 +99,26 @@ class Model:
         labels: NDArray[Any] = self._label_of_class.take(classes)
         return labels
 
-    def _predict(self, texts: list[str], threads: int) -> tuple[NDArray[Any], NDArray[np.float32]]:
-        predictions, probabilities = _core.predict(self.handle, texts, threads, True)
+    def _predict(
+        self, texts: list[str], threads: int, with_rows: bool = True
+    ) -> tuple[NDArray[Any], NDArray[np.float32]]:
+        predictions, probabilities = _core.predict(self.handle, texts, threads, with_rows)
         rows = np.frombuffer(probabilities, np.float32).reshape(-1, len(self._positions))
         return np.frombuffer(predictions, _PREDICTION), rows
 
     def probabilities(self, texts: list[str], threads: int) -> NDArray[np.float32]:
         """[texts][classes]. A column of y that held no 1 is no class of the model, and gets 0."""
-        rows = self._predict(texts, threads)[1]
-        columns = np.zeros(len(self.classes) + 1, np.intp) - 1
-        columns[self._positions] = range(len(self._positions))
-        ordered = rows.take(columns[:-1], axis=1)
-        ordered[:, columns[:-1] < 0] = 0
+        ordered = self._predict(texts, threads)[1].take(self._class_at, axis=1)
+        if self.multi_label:
+            ordered[:, self._class_at < 0] = 0
         return ordered
 
     def decide(self, texts: list[str], threads: int) -> tuple[NDArray[Any], list[list[int]]]:
         """Each text's tg_prediction, and where its labels are in `classes`, likeliest first."""
-        predictions, rows = self._predict(texts, threads)
-        chosen = self._positions[predictions["label"], None].tolist()
+        predictions, rows = self._predict(texts, threads, self.multi_label)
+        chosen = self._positions.take(predictions["label"])[:, None].tolist()
+        if not self.multi_label:
+            return predictions, chosen
         for i in np.flatnonzero(predictions["label_count"] > 1):
             likeliest = np.argsort(-rows[i], kind="stable")[: predictions["label_count"][i]]
             chosen[i] = self._positions[likeliest].tolist()
