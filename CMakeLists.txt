@@ -25,6 +25,7 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
+include(cmake/exports.cmake)
 include(cmake/kernels.cmake)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
@@ -46,8 +47,7 @@ set_target_properties(textgraft_shared PROPERTIES
                       OUTPUT_NAME textgraft EXPORT_NAME textgraft VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_link_libraries(textgraft_shared PRIVATE textgraft_dependencies)
-target_link_options(textgraft_shared PRIVATE
-                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/packaging/exports.map)
+export_only(textgraft_shared ${PROJECT_SOURCE_DIR}/include/textgraft.h)
 
 # The command's objects also go into the Python extension.
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.c)
