@@ -82,7 +82,7 @@ test-packages-tools:
 	@$(SETUP) test_packages venv
 	scripts/venv.sh $(BUILD)/venv/python tests/python/requirements.txt
 
-test-packages: deb wheel test-packages-tools
+test-packages: build-tests deb wheel test-packages-tools
 	$(TEST_PYTHON) -m pip install --quiet --force-reinstall --no-deps dist/*.whl
 	$(TEST_ENV) $(TEST_PYTHON) -B -m unittest discover -s tests/python
 	$(TEST_ENV) $(TEST_PYTHON) -B -m unittest discover -s tests/packages
