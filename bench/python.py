@@ -38,7 +38,8 @@ def bulk_seconds(model: Path, texts: list[str], threads: int) -> list[float]:
     texts = texts * (BULK_BYTES // sum(map(len, texts)))
     series, file = pd.Series(texts), model.with_name("texts.txt")
     file.write_text("\n".join(texts), "utf-8")
-    command = [COMMAND, "predict", model, file, "--set=input_format=lines", f"--threads={threads}"]
+    options = ["--set=input_format=lines", f"--threads={threads}"]
+    command: list[str | Path] = [COMMAND, "predict", model, file, *options]
     return [
         least_seconds(lambda: subprocess.check_call(command, stdout=subprocess.DEVNULL)),
         least_seconds(lambda: TextClassifier.load(model, threads=threads).predict(texts)),
