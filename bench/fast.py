@@ -1,19 +1,16 @@
-"""Runs the linear methods beside fastText and scikit-learn, and prints one table.
+"""Scores the linear methods beside fastText and scikit-learn, and prints one table.
 
 python bench/fast.py DATA_FOLDER [--sets mr,r8] [--systems fast,sklearn] [--threads N]
 
 Each set is a folder with train.tsv.gz and test.tsv.gz (label, tab, text), and perhaps
-oos_test.tsv.gz, whose texts fit no class. Times are of whole processes; prediction uses one thread
-and repeats the test texts to about 20 MB. textgraft reads raw text and the peers read cleaned text.
-A peer with several settings uses the one that is best on a fifth of the training file, and that
-search is not timed. The peers skip multi-label sets.
+oos_test.tsv.gz, whose texts fit no class. textgraft reads raw text and the peers read cleaned
+text. A peer uses whichever of its settings is best on a fifth of the training file. The peers skip
+multi-label sets. bench/speed has the timings.
 """
 
 import argparse
-import gzip
 import json
 import random
-import re
 import subprocess
 import sys
 import tempfile
@@ -22,22 +19,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sklearn.metrics import roc_auc_score
+from speed.corpora import Rows, read_rows, write_cleaned, write_raw
 
 HERE = Path(__file__).resolve().parent
 SETS = "mr,r8,r52,ohsumed,20ng,sst2,banking77,thucnews_zh,clinc150,goemotions"
 MULTI_LABEL_SETS = {"goemotions"}
 TARGET_PRECISION = 0.95
-TIMED_BYTES = 20_000_000
 PEERS: dict[str, list[dict[str, float]]] = {
     "fasttext": [
         {"epoch": epochs, "lr": rate, "wordNgrams": ngrams}
         for epochs, rate in ((25, 0.5), (50, 1.0))
         for ngrams in (1, 2)
     ],
-    "fasttext-bigrams": [{"epoch": 25, "lr": 0.5, "wordNgrams": 2}],
-    "fasttext-words": [{"epoch": 25, "lr": 0.5}],
     "sklearn": [{"ngrams": 1}, {"ngrams": 2}],
-    "sklearn-bigrams": [{"ngrams": 2}],
 }
 COLUMNS = {
     "score": "Accuracy or micro F1",
@@ -46,20 +40,9 @@ COLUMNS = {
     "answered": "Share answered",
     "auroc": "Out-of-scope AUROC",
     "size": "Model, MB",
-    "train": "Train, s",
-    "predict": "Predict, s",
 }
 
-Rows = list[tuple[str, str]]  # label, text
 Figures = dict[str, float]
-
-
-def read_rows(path: Path) -> Rows:
-    if not path.exists():
-        return []
-    with gzip.open(path, "rt", encoding="utf-8", newline="\n") as lines:
-        parts = [line.rstrip("\n").partition("\t") for line in lines]
-    return [(label, text) for label, _, text in parts[1:]]
 
 
 def run(*command: object) -> tuple[str, float]:
@@ -92,21 +75,11 @@ class Trial:
     def model(self) -> Path:
         return self.folder / "model"
 
-    def repeated_test(self) -> Rows:
-        return self.test * max(1, TIMED_BYTES // sum(len(text.encode()) for _, text in self.test))
-
     def write_raw(self, rows: Rows) -> Path:
-        path = self.folder / "raw.tsv"
-        path.write_text("label\ttext\n" + "".join(f"{a}\t{b}\n" for a, b in rows), "utf-8")
-        return path
+        return write_raw(self.folder / "raw.tsv", rows)
 
     def write_cleaned(self, rows: Rows) -> Path:
-        """Lower case, with punctuation marks and Han characters set apart."""
-        word = re.compile(r"[^\W\u4e00-\u9fff]+|\S")
-        lines = (f"__label__{a} {' '.join(word.findall(b.lower()))}\n" for a, b in rows)
-        path = self.folder / "cleaned.txt"
-        path.write_text("".join(lines), "utf-8")
-        return path
+        return write_cleaned(self.folder / "cleaned.txt", rows)
 
 
 def measure_textgraft(trial: Trial, program: Path, method: str) -> Figures:
@@ -116,16 +89,13 @@ def measure_textgraft(trial: Trial, program: Path, method: str) -> Figures:
 
     flags = ["--method", method, "--threads", trial.threads, "--target-precision", TARGET_PRECISION]
     flags += ["--multi-label"] if trial.multi_label else []
-    _, train = run(program, "train", trial.write_raw(trial.train), "-o", trial.model, *flags)
+    run(program, "train", trial.write_raw(trial.train), "-o", trial.model, *flags)
     report = json.loads(run(program, "eval", trial.model, trial.write_raw(trial.test), "--json")[0])
-    timed = trial.write_raw(trial.repeated_test())
     figures = {
         "score": report["micro_f1"],
         "calibration": report["calibration_error"],
         "precision": report["answered_precision"],
         "answered": report["answered_share"],
-        "train": train,
-        "predict": run(program, "predict", trial.model, timed, "--threads", 1)[1],
     }
     if trial.out_of_scope:
         figures["auroc"] = auroc(confidences(trial.test), confidences(trial.out_of_scope))
@@ -133,11 +103,11 @@ def measure_textgraft(trial: Trial, program: Path, method: str) -> Figures:
 
 
 def measure_peer(trial: Trial, name: str) -> Figures:
-    peer = (sys.executable, HERE / "fast_peers.py", name.split("-")[0])
+    peer = (sys.executable, HERE / "fast_peers.py", name)
 
-    def train(settings: dict[str, float], rows: Rows) -> float:
+    def train(settings: dict[str, float], rows: Rows) -> None:
         lines = trial.write_cleaned(rows)
-        return run(*peer, "train", json.dumps(settings), lines, trial.model, trial.threads)[1]
+        run(*peer, "train", json.dumps(settings), lines, trial.model, trial.threads)
 
     def predict(rows: Rows) -> list[list[str]]:
         output, _ = run(*peer, "predict", trial.model, trial.write_cleaned(rows))
@@ -153,10 +123,8 @@ def measure_peer(trial: Trial, name: str) -> Figures:
         train(settings, shuffled[len(shuffled) // 5 :])
         return accuracy(shuffled[: len(shuffled) // 5])
 
-    best = max(PEERS[name], key=held_out_accuracy) if len(PEERS[name]) > 1 else PEERS[name][0]
-    figures = {"train": train(best, shuffled), "score": accuracy(trial.test)}
-    timed = trial.write_cleaned(trial.repeated_test())
-    figures["predict"] = run(*peer, "predict", trial.model, timed)[1]
+    train(max(PEERS[name], key=held_out_accuracy), shuffled)
+    figures = {"score": accuracy(trial.test)}
     if trial.out_of_scope:
         scopes = (trial.test, trial.out_of_scope)
         figures["auroc"] = auroc(*([float(score) for _, score in predict(rows)] for rows in scopes))
@@ -183,7 +151,7 @@ def main() -> None:
     print_row(*["---"] * (2 + len(COLUMNS)))
     for name in arguments.sets.split(","):
         files = (arguments.data / name / f"{part}.tsv.gz" for part in ("train", "test", "oos_test"))
-        train, test, out_of_scope = map(read_rows, files)
+        train, test, out_of_scope = (read_rows(file) if file.exists() else [] for file in files)
         if not train or not test:
             sys.exit(f"{arguments.data / name} needs train.tsv.gz and test.tsv.gz")
         multi_label = name in MULTI_LABEL_SETS

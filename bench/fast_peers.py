@@ -1,4 +1,4 @@
-"""fastText and scikit-learn as commands, so that bench/fast.py times whole processes.
+"""fastText and scikit-learn as commands, for bench/fast.py and bench/speed.
 
 python bench/fast_peers.py PEER train SETTINGS_JSON LINES MODEL THREADS
 python bench/fast_peers.py PEER predict MODEL LINES

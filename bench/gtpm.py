@@ -16,13 +16,14 @@ from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
-from fast import Rows, read_rows, run
+from fast import run
 from gtpm_report import draw_plots, print_tables
 from gtpm_studies import STUDIES, Cell, Scores, append_result, read_results
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
+from speed.corpora import Rows, read_rows
 
 ROOT = Path(__file__).resolve().parents[1]
 VALIDATION_SHARE = 0.3

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import numba
 import numpy as np
-from fast import read_rows, run
+from fast import run
+from speed.corpora import read_rows
 
 ROOT = Path(__file__).resolve().parents[1]
 LENGTH = 15

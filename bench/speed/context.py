@@ -1,0 +1,93 @@
+"""What every row shares: the folders, the threads, the environment and the cache."""
+
+import os
+import random
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from .corpora import Rows, read_rows
+
+ROOT = Path(__file__).resolve().parents[2]
+NO_TELEMETRY = {"OPENVINO_TELEMETRY_OPTOUT": "1", "NNCF_CI": "1", "ORT_DISABLE_TELEMETRY": "1"}
+# textgraft, oneDNN and OpenVINO read the first. ONNX Runtime picks its kernels by CPUID alone.
+HELD_TO_AVX2 = {
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
+
+
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    work: Path
+    build: Path
+    threads: int
+    avx2: bool
+
+    @property
+    def setup(self) -> str:
+        """Tuned settings and results hold for one setup only."""
+        return f"{'avx2' if self.avx2 else 'native'}-{self.threads}-threads"
+
+    @property
+    def textgraft(self) -> Path:
+        return self.build / "textgraft"
+
+    @property
+    def environment(self) -> dict[str, str]:
+        own = {
+            "OMP_NUM_THREADS": str(self.threads),
+            "RAYON_NUM_THREADS": str(self.threads),
+            "TORCHINDUCTOR_CACHE_DIR": str(self.work / "inductor"),
+            "PYTHONPATH": str(ROOT),
+        }
+        return os.environ | own | NO_TELEMETRY | (HELD_TO_AVX2 if self.avx2 else {})
+
+    def program(self, name: str) -> Path:
+        return self.build / "tests" / name
+
+    def file(self, data_set: str, part: str = "train") -> Path:
+        return self.data / data_set / f"{part}.tsv.gz"
+
+    def rows(self, data_set: str, part: str = "train") -> Rows:
+        """Shuffled, since some files are sorted by class."""
+        rows = read_rows(self.file(data_set, part))
+        return random.Random(0).sample(rows, len(rows))
+
+    def run(self, *command: object, given: Path | None = None, discard: bool = False) -> str:
+        """The command's output, unless that is discarded. If it fails, so does the benchmark."""
+        words = [str(word) for word in command]
+        with (given or Path(os.devnull)).open("rb") as stdin:
+            result = subprocess.run(
+                words,
+                stdin=stdin,
+                stdout=subprocess.DEVNULL if discard else subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=self.environment,
+                check=False,
+            )
+        with (self.work / "log").open("ab") as log:
+            log.write(" ".join(words).encode() + b"\n" + result.stderr)
+        if result.returncode:
+            sys.exit(f"{' '.join(words)} failed:\n{result.stderr.decode(errors='replace')}")
+        return "" if discard else result.stdout.decode()
+
+    def cached(self, name: str, make: Callable[[Path], object]) -> Path:
+        """A file or folder under `work`. It gets its name only once `make` has finished it."""
+        path, partial = self.work / name, self.work / f"partial-{name}"
+        if not path.exists():
+            print(f"preparing {name}", file=sys.stderr)
+            make(partial)
+            partial.rename(path)
+        return path
+
+    def model(self, name: str, data: Path, *flags: object) -> Path:
+        """A textgraft model, which is trained again after each build."""
+        path = self.work / f"{name}.tg"
+        if not path.exists() or path.stat().st_mtime < self.textgraft.stat().st_mtime:
+            self.run(self.textgraft, "train", data, "-o", path, "--threads", self.threads, *flags)
+        return path
