@@ -43,6 +43,7 @@ class Bench:
             "OMP_NUM_THREADS": str(self.threads),
             "RAYON_NUM_THREADS": str(self.threads),
             "TORCHINDUCTOR_CACHE_DIR": str(self.work / "inductor"),
+            "TORCHINDUCTOR_COMPILE_THREADS": "1",  # a pool of compilers would disturb the timing
             "PYTHONPATH": str(ROOT),
         }
         return os.environ | own | NO_TELEMETRY | (HELD_TO_AVX2 if self.avx2 else {})

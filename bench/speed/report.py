@@ -106,8 +106,10 @@ def cells(goal: Goal, result: Result, peaks: dict[str, float]) -> dict[str, str]
     if result.operations:
         rates = [result.operations / seconds(timing) for timing in timings]
         row["GOP/s"] = " / ".join(f"{rate / 1e9:.0f}" for rate in rates)
-        if limit := max((peaks.get(kind, 0) for kind in goal.types), default=0):
-            row["Share of peak"] = " / ".join(f"{rate / limit:.0%}" for rate in rates)
+        if limits := [(peaks[kind], kind) for kind in goal.types if kind in peaks]:
+            limit, kind = max(limits)
+            shares = " / ".join(f"{rate / limit:.0%}" for rate in rates)
+            row["Share of peak"] = f"{shares} of {kind}"
     return row
 
 

@@ -38,7 +38,7 @@ class Report(unittest.TestCase):
             result("training/xlnet/mr", {"textgraft": [4], "PyTorch": [9]}, 1e12, (300, 400)),
         )
         self.assertIn("f32 500, bf16 1000", text)
-        self.assertIn("| **4.00** (3.33-6.00) | 100 / 400 | 500 / 125 | 50% / 12% |", text)
+        self.assertIn("| **4.00** (3.33-6.00) | 100 / 400 | 500 / 125 | 50% / 12% of bf16 |", text)
         self.assertIn("Geometric mean 3.00 (target 2: met)", text)
         self.assertIn("at most 75% of the peer's memory (target 50%: **missed**)", text)
         self.assertIn("Only 2 of 6 rows", text)

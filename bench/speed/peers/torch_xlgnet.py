@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.nn.functional import cross_entropy, dropout, embedding_bag
+from torch.nn.functional import cross_entropy, embedding_bag
 
 from ..corpora import word_ids
 from ..encoders import ENCODERS, token_ids
@@ -51,6 +51,13 @@ def to_torch(matrix: Any) -> Any:
     return torch.sparse_csr_tensor(*parts, matrix.data.astype(np.float32), matrix.shape)
 
 
+def dropout(states: Any) -> Any:
+    """Takes eight decisions from each random number. PyTorch's own draws one for each element."""
+    noise = torch.empty(states.numel() // 8, dtype=torch.int64).random_(-(2**63), None)
+    kept = noise.view(torch.uint8).view(states.shape) >= round(256 * DROPOUT)
+    return states * kept.float().div_(1 - DROPOUT)
+
+
 class Propagate(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     """P h. P is symmetric, so the backward pass is spared PyTorch's transposing of it."""
 
@@ -80,12 +87,12 @@ class GraphBranch:
 
     def states(self, batch: Batch, vectors: Any) -> Any:
         """The batch's fresh vectors stand in for their rows of the bank. Words start from zero."""
-        documents = self.input(dropout(self.bank, DROPOUT))
-        documents = documents.index_copy(0, batch.nodes, self.input(dropout(vectors, DROPOUT)))
+        documents = self.input(dropout(self.bank))
+        documents = documents.index_copy(0, batch.nodes, self.input(dropout(vectors)))
         first = h = torch.cat([documents, self.input.bias.expand(self.words, -1)]).relu()
         for number, layer in enumerate(self.layers, 1):
             beta = math.log(THETA / number + 1)
-            h = torch.lerp(Propagate.apply(self.graph, dropout(h, DROPOUT)), first, ALPHA)
+            h = torch.lerp(Propagate.apply(self.graph, dropout(h)), first, ALPHA)
             h = torch.addmm(h, h, layer.weight, beta=1 - beta, alpha=beta).relu_()
         return h[batch.nodes]
 
@@ -98,7 +105,7 @@ class GraphBranch:
             mode="sum",
             per_sample_weights=bags.values(),
         )
-        return self.output(dropout(self.norm(self.states(batch, vectors)) + words, DROPOUT))
+        return self.output(dropout(self.norm(self.states(batch, vectors)) + words))
 
 
 def encode(model: Any, batch: Batch) -> list[Any]:

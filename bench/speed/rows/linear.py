@@ -88,6 +88,7 @@ def predict(bench: Bench, data_set: str) -> Trial:
     def train_unigrams(path: Path) -> None:
         lines = write_cleaned(bench.work / "cleaned.txt", bench.rows(data_set))
         bench.run(*fasttext_training(bench, settings, lines, path.with_suffix("")))
+        path.with_suffix(".vec").unlink()
 
     model = bench.cached(f"fasttext-{data_set}.bin", train_unigrams)
     rows = repeated(bench.rows(data_set, "test"), TIMED_BYTES)

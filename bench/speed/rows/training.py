@@ -66,23 +66,21 @@ def xlgnet_epoch(bench: Bench, data_set: str) -> Trial:
     lengths = token_counts(bench, data_set)
     steps = math.ceil(len(lengths) / BATCH)
     our_steps = steps // EPOCH_PARTS
-    # PyTorch's mixed steps have texts of average length, and the others span the data set.
-    periods = len(batches_worth(TIMED_OPERATIONS / MIX_PERIOD, "minilm", lengths))
+    # PyTorch's mixed step has texts of average length, and the others span the data set.
     mean = statistics.fmean(lengths)
     average = sorted(range(len(lengths)), key=lambda i: abs(lengths[i] - mean))[:BATCH]
     task = {
         "rows": bench.rows(data_set),
-        "mixed": [average] * periods,
-        "plain": spread_batches(lengths, periods * (MIX_PERIOD - 1)),
+        "mixed": [average],
+        "plain": spread_batches(lengths, MIX_PERIOD - 1),
     }
     settings = pytorch_settings(bench, "minilm", data_set, lengths)
     ours = [bench.program("training_steps"), bench.file(data_set), our_steps, "method", "xlgnet"]
     ours += ["encoder", ENCODERS["minilm"].checkpoint, "threads", bench.threads]
     ours += ["epochs", 1000, "probe_epochs", 0, "valid_share", 0]
-    their_steps = periods * MIX_PERIOD
     return Trial(
         {OURS: Worker(bench, ours), "PyTorch": peer(bench, "torch_xlgnet", task, settings)},
-        scales={OURS: steps / our_steps, "PyTorch": steps / their_steps},
+        scales={OURS: steps / our_steps, "PyTorch": steps / MIX_PERIOD},
         note=f"scaled to an epoch of {steps} steps from {our_steps} steps a repeat for textgraft "
-        f"and {their_steps} for PyTorch",
+        f"and {MIX_PERIOD} for PyTorch",
     )
