@@ -13,7 +13,8 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from fast import Rows, read_rows, run
+from fast import run
+from speed.corpora import Rows, read_rows
 
 TEXTGRAFT = Path(__file__).resolve().parents[1] / "build/textgraft"
 FLIPPED_SHARE = 0.05

@@ -10,8 +10,9 @@ import tempfile
 from pathlib import Path
 
 from audit import TEXTGRAFT, write_rows
-from fast import Rows, run
+from fast import run
 from picks import parse_options, shuffled_sets
+from speed.corpora import Rows
 
 LABELED = 1500
 TEACHER = ["--method", "encoder", "--encoder", "sentence-transformers/all-MiniLM-L6-v2"]

@@ -13,7 +13,8 @@ import tempfile
 from pathlib import Path
 
 from audit import TEXTGRAFT, audit, write_rows
-from fast import Rows, read_rows, run
+from fast import run
+from speed.corpora import Rows, read_rows
 
 START, PICKS, HELD_BACK = 500, 300, 2000
 

@@ -119,8 +119,8 @@ def verdicts(goal: Goal, results: list[Result]) -> Iterator[str]:
 
     if not goal.peers:
         slowest = max(seconds(result.timings[goal.ours]) for result in results)
-        target = f"under {goal.seconds * 1000:g} ms"
-        yield verdict(f"{slowest * 1000:.1f} ms", target, slowest < goal.seconds)
+        limit = f"under {goal.seconds * 1000:g} ms"
+        yield verdict(f"{slowest * 1000:.1f} ms", limit, slowest < goal.seconds)
         return
     pairs = [sides(goal, result) for result in results]
     ratios = [seconds(theirs) / seconds(ours) for ours, theirs in pairs]

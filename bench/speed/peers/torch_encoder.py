@@ -18,7 +18,8 @@ def build(encoder: Encoder, settings: Settings, layers: int | None = None) -> An
     xlnet = encoder.model_type == "xlnet"
     extra = {} if xlnet else {"add_pooling_layer": False}
     attention = "sdpa" if settings["mode"] == "sdpa" else "eager"
-    model = AutoModel.from_config(config, attn_implementation=attention, **extra).train()
+    make: Any = AutoModel.from_config  # untyped
+    model = make(config, attn_implementation=attention, **extra).train()
     if settings["mode"].startswith("compiled"):
         options = {"fallback_random": settings["mode"] == "compiled, eager dropout"}
         for layer in model.layer if xlnet else model.encoder.layer:

@@ -14,6 +14,8 @@ from ..trial import OURS, Trial
 MODULE, COMMAND = "fastText (Python)", "fastText (command)"
 OURS_ON_TWO = "textgraft on two threads"
 PYTHON_PEERS = [sys.executable, ROOT / "bench" / "fast_peers.py"]
+# PyPI's fastText can end in NaN when its matrices get recycled memory, not zeroed pages.
+FRESH_PAGES = ["env", "MALLOC_MMAP_THRESHOLD_=131072"]
 BIGRAMS = {"epoch": 25, "lr": 0.5, "wordNgrams": 2}
 UNIGRAMS = {"epoch": 25, "lr": 0.5}
 # fastText's defaults are 100 dimensions, 2,000,000 buckets and a full softmax. Fastest first:
@@ -36,7 +38,8 @@ def fasttext_training(bench: Bench, settings: Settings, lines: Path, model: Path
 
 def python_training(bench: Bench, peer: str, settings: Settings, lines: Path) -> Command:
     arguments = [json.dumps(settings), lines, bench.work / "scratch.bin", bench.threads]
-    return Command(bench, [*PYTHON_PEERS, peer, "train", *arguments], settings=settings)
+    prefix = FRESH_PAGES if peer == "fasttext" else []
+    return Command(bench, [*prefix, *PYTHON_PEERS, peer, "train", *arguments], settings=settings)
 
 
 def fastest_sensible(bench: Bench, data_set: str, base: Settings) -> Settings:
