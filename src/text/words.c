@@ -5,8 +5,6 @@
 
 #include "base/memory.h"
 
-#define EACH_BYTE(value) (0x0101010101010101U * (value))
-
 typedef enum { SEPARATOR, LETTER, MARK, STANDALONE } character_kind;
 
 typedef struct {
@@ -14,10 +12,6 @@ typedef struct {
     int size; /* in bytes */
     character_kind kind;
 } character;
-
-static bool is_ascii_letter(int32_t c) {
-    return (uint32_t)((c | 0x20) - 'a') < 26 || (uint32_t)(c - '0') < 10;
-}
 
 static bool is_common_han(int32_t point) {
     return point >= 0x4e00 && point <= 0x9fff;
@@ -123,45 +117,71 @@ static tg_text read_unicode_word(tg_word_reader *reader) {
     return (tg_text){(const char *)reader->buffer, (size_t)TG_MAX(size, 0)};
 }
 
-/* The top bit of each byte of `block` that lies in [low, high]. Every byte is below 128. */
-static uint64_t bytes_between(uint64_t block, uint8_t low, uint8_t high) {
-    return (block + EACH_BYTE(0x80U - low)) & ~(block + EACH_BYTE(0x7fU - high));
-}
-
-/* Copies a run of ASCII letters and digits in lower case, eight at a time. Gives its size. */
-static size_t copy_ascii_run(const uint8_t *at, const uint8_t *end, char *out) {
-    for (size_t size = 0; size < TG_WORD_SOURCE_BYTES; size += 8) {
-        size_t left = (size_t)(end - at) - size;
-        uint64_t block = 0; /* little-endian, as model files are */
-        if (left >= 8)
-            memcpy(&block, at + size, 8);
-        else
-            memcpy(&block, at + size, left);
-        uint64_t ascii = block & EACH_BYTE(0x7fU);
-        uint64_t lower = ascii | EACH_BYTE(0x20U); /* digits have this bit already */
-        uint64_t letters = bytes_between(lower, 'a', 'z') | bytes_between(ascii, '0', '9');
-        uint64_t others = (~letters | block) & EACH_BYTE(0x80U);
-        memcpy(out + size, &lower, 8);
-        if (others)
-            return size + (size_t)__builtin_ctzll(others) / 8;
+/* A bit for each of a window's flags, which are 0 or 1. The product gathers eight in its top byte.
+ */
+static inline uint64_t mask_of(const uint8_t flags[TG_WORD_WINDOW]) {
+    uint64_t mask = 0;
+#pragma GCC unroll 8
+    for (int at = 0; at < TG_WORD_WINDOW; at += 8) {
+        uint64_t eight; /* little-endian, as model files are */
+        memcpy(&eight, flags + at, 8);
+        mask |= eight * 0x0102040810204080U >> 56 << at;
     }
-    return TG_WORD_SOURCE_BYTES;
+    return mask;
 }
 
-tg_text tg_words_next(tg_word_reader *reader) {
+static inline bool is_space(uint8_t byte) {
+    return (byte <= ' ') | (byte == 0x7f);
+}
+
+/* Finds the words that lie whole in the ASCII at the cursor. A word that touches the window's end,
+ * or a byte that is not ASCII, may go on there. bytes[TG_WORD_WINDOW + 1] start at the cursor. */
+static void split_window(tg_word_reader *restrict reader, const uint8_t *restrict bytes) {
+    uint8_t letters[TG_WORD_WINDOW], visible[TG_WORD_WINDOW], repeated[TG_WORD_WINDOW];
+    uint8_t high = 0;
+    for (int i = 0; i < TG_WORD_WINDOW; i++) {
+        letters[i] = tg_is_alphanumeric(bytes[i]);
+        visible[i] = !is_space(bytes[i]);
+        repeated[i] = bytes[i] == bytes[i + 1];
+        reader->folded[i] = (char)(bytes[i] | (-letters[i] & 0x20)); /* digits have this bit */
+        high |= bytes[i];
+    }
+    int last = TG_WORD_WINDOW - 1; /* the last byte that can end a word by following it */
+    if (high >= 0x80)
+        for (last = -1; bytes[last + 1] < 0x80;)
+            last++;
+    reader->window = reader->at;
+    reader->letters = mask_of(letters);
+    reader->breaks = ~(mask_of(repeated) << 1 | (reader->letters & reader->letters << 1));
+    int final_break = last - __builtin_clzll(reader->breaks << (TG_WORD_WINDOW - 1 - last));
+    reader->starts = reader->breaks & mask_of(visible) & ((UINT64_C(1) << final_break) - 1);
+}
+
+/* `at` is a byte of ASCII. */
+static void fill_window(tg_word_reader *reader) {
+    size_t left = (size_t)(reader->end - reader->at);
+    uint8_t padded[TG_WORD_WINDOW + 1];
+    if (left <= TG_WORD_WINDOW) {
+        memset(padded, ' ', sizeof padded);
+        memcpy(padded, reader->at, left);
+    }
+    split_window(reader, left <= TG_WORD_WINDOW ? padded : reader->at);
+}
+
+tg_text tg_words_refill(tg_word_reader *reader) {
     while (reader->at < reader->end) {
         const uint8_t *at = reader->at;
-        if (is_ascii_letter(*at)) {
-            size_t size = copy_ascii_run(at, reader->end, (char *)reader->buffer);
-            if (at + size == reader->end || at[size] < 0x80) {
-                reader->at += size;
-                return (tg_text){(const char *)reader->buffer, size};
-            }
-        } else if (*at <= ' ' || *at == 0x7f) {
+        if (is_space(*at)) {
             reader->at++;
             continue;
-        } else if (*at < 0x80) {
-            while (reader->at < reader->end && *reader->at == *at) /* "-----" is one word */
+        }
+        if (*at < 0x80) {
+            fill_window(reader);
+            if (reader->starts)
+                break;
+        }
+        if (*at < 0x80 && !tg_is_alphanumeric(*at)) {
+            while (reader->at < reader->end && *reader->at == *at)
                 reader->at++;
             return (tg_text){(const char *)at, 1};
         }
@@ -172,10 +192,8 @@ tg_text tg_words_next(tg_word_reader *reader) {
     return (tg_text){0};
 }
 
-bool tg_is_punctuation(tg_text word) {
+bool tg_is_unicode_punctuation(tg_text word) {
     const uint8_t *bytes = (const uint8_t *)word.data;
-    if (*bytes < 0x80)
-        return !is_ascii_letter(*bytes);
     utf8proc_category_t category =
         utf8proc_category(read_character(bytes, bytes + word.size).point);
     return category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_PO;

@@ -115,13 +115,16 @@ static float smooth_idf(size_t texts, size_t holders) {
     return 1 + logf((float)(texts + 1) / (float)(TG_MIN(holders, texts) + 1));
 }
 
-static void fill_index(tg_weight_table *table, const candidates *kinds, size_t texts) {
-    size_t row = 0;
-    tg_weight_table_set_idf(table, row++, smooth_idf(texts, 1));
-    for (const candidates *kind = kinds; kind < kinds + KINDS; kind++)
+static void fill_index(tg_weight_table *table, const candidates *kinds, size_t texts, int threads) {
+    size_t first = 0;
+    tg_weight_table_set_idf(table, first++, smooth_idf(texts, 1));
+    for (const candidates *kind = kinds; kind < kinds + KINDS; first += kind++->chosen_count) {
+        tg_weight_table_insert(table, kind->found.keys, kind->chosen, kind->chosen_count, first);
+#pragma omp parallel for num_threads(threads)
         for (size_t i = 0; i < kind->chosen_count; i++)
-            tg_weight_table_insert(table, kind->found.keys[kind->chosen[i]], row++,
-                                   smooth_idf(texts, kind->found.holders[kind->chosen[i]]));
+            tg_weight_table_set_idf(table, first + i,
+                                    smooth_idf(texts, kind->found.holders[kind->chosen[i]]));
+    }
 }
 
 tg_status tg_census_take(const tg_text *texts, size_t count, size_t classes, tg_reading reading,
@@ -136,7 +139,7 @@ tg_status tg_census_take(const tg_text *texts, size_t count, size_t classes, tg_
     TG_TRY(tg_weight_table_new(census.gram_start + kinds[GRAMS].chosen_count, classes,
                                &census.table, error));
     census.table.reading = reading;
-    fill_index(&census.table, kinds, count);
+    fill_index(&census.table, kinds, count, threads);
     *out = census;
 done:
     if (status != TG_OK)

@@ -45,15 +45,20 @@ static tg_status fit(const tg_task *task, tg_archive *archive, tg_held_out *held
     tg_status status;
     tg_learner learner;
     tg_validation validation = {0};
+    tg_weight_table table = {0};
     TG_TRY(tg_learner_init(&learner, task, error));
     TG_TRY(tg_validation_init(&validation, &learner, held_out, error));
     TG_TRY(run_stages(&validation, begun, error));
     if (learner.hurried)
         tg_note(task->monitor, "the time allowed cut training short; more time may help accuracy");
-    status = tg_weight_table_store(&learner.census.table, archive, error);
+    table = learner.census.table;
+    learner.census.table = (tg_weight_table){0};
 done:
     tg_validation_free(&validation);
-    tg_learner_free(&learner);
+    tg_learner_free(&learner); /* first, to make room for the archive's copy */
+    if (status == TG_OK)
+        status = tg_weight_table_store(&table, archive, error);
+    tg_weight_table_free(&table);
     return status;
 }
 

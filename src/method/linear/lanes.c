@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 
-enum { ENTRIES_PER_TASK = 1 << 14, TASKS_PER_THREAD = 4 };
-enum { GROUP = 4 };
+enum { ENTRIES_PER_TASK = 1 << 14, TASKS_PER_THREAD = 8 };
+enum { GROUP = 4, CACHED_BYTES = 1 << 19 };
 /* How far ahead to fetch the entries, the dense rows that they name, and the rows of the result.
  * None stays in cache from one product to the next, and the CPU does not look far enough itself. */
 enum { ENTRIES_AHEAD = 1024, INPUTS_AHEAD = 256, OUTPUTS_AHEAD = 48 };
@@ -18,6 +18,7 @@ typedef struct {
     const int32_t *column;
     const float *value;
     size_t value_mask, end;
+    bool far_inputs; /* the dense rows are too many to stay in cache */
 } entries;
 
 size_t tg_lane_width(size_t classes) {
@@ -47,9 +48,10 @@ static TG_INLINE void add_entries(twin_sums *sums, entries all, size_t at, int s
     if (at + ENTRIES_AHEAD < all.end) {
         __builtin_prefetch(column + ENTRIES_AHEAD);
         __builtin_prefetch(value + (ENTRIES_AHEAD & all.value_mask));
+        if (all.far_inputs)
 #pragma GCC unroll 4
-        for (int e = 0; e < size; e++)
-            __builtin_prefetch(in + column[INPUTS_AHEAD + e] * twins);
+            for (int e = 0; e < size; e++)
+                __builtin_prefetch(in + column[INPUTS_AHEAD + e] * twins);
     }
 #pragma GCC unroll 1
     for (size_t t = 0; t < twins; t++) {
@@ -78,7 +80,7 @@ static TG_INLINE void multiply_twins(tg_csr matrix, const tg_twin *restrict in, 
                                      tg_twin *restrict out, size_t twins) {
     static const float ones[GROUP] = {1, 1, 1, 1};
     entries all = {matrix.column, matrix.value ? matrix.value : ones, matrix.value ? SIZE_MAX : 0,
-                   matrix.start[matrix.rows]};
+                   matrix.start[matrix.rows], matrix.cols * twins * sizeof *in > CACHED_BYTES};
     size_t at = matrix.start[0];
     for (size_t r = 0; r < matrix.rows; r++) {
         size_t ahead = TG_MIN(r + OUTPUTS_AHEAD, matrix.rows);

@@ -22,6 +22,8 @@ enum {
 /* A change must gain this / sqrt(held-out texts): about the standard error of the difference
  * between two similar models. */
 static const double least_gain = 0.13;
+/* From this score on, too few texts are wrong for a change to gain that much. */
+static const double good_enough = 0.93;
 static const double softness = 0.04; /* of the mean margin */
 static const float bins_per_logit = 20;
 
@@ -166,7 +168,8 @@ static tg_status try_moves(search *state, tg_error *error) {
         bool better;
         if (isinf(state->best_score))
             TG_CHECK(try_recipe(state, state->best, &better, error));
-        TG_CHECK(try_move(state, move, error));
+        if (state->best_score < good_enough)
+            TG_CHECK(try_move(state, move, error));
     }
     return TG_OK;
 }

@@ -13,6 +13,7 @@ enum {
     MOST_PROBES = 32, /* far beyond any run in a half-full index */
     LANES = 16,       /* a row is read in multiples of this many classes */
     PADDING_ROWS = LANES / 4,
+    INSERTIONS_AHEAD = 32,
     TEXTS_PER_TASK = 16,
     IDF_UNITS = 16,
     USUAL_GRAM_COUNT = 16,
@@ -59,13 +60,14 @@ static bool is_full(const tg_bucket *bucket) {
 tg_status tg_weight_table_new(size_t row_count, size_t classes, tg_weight_table *out,
                               tg_error *error) {
     tg_weight_table table = {classes, row_count, TG_CEIL_DIV(row_count, ROWS_PER_BUCKET)};
-    table.buckets = tg_allocate_dense(table.bucket_count, sizeof(tg_bucket));
+    table.buckets = tg_allocate_lines(table.bucket_count, sizeof(tg_bucket));
     table.rows = tg_allocate_dense(row_count + PADDING_ROWS, row_bytes(&table));
     table.bias = tg_allocate(classes, sizeof(float));
     if (!table.buckets || !table.rows || !table.bias) {
         tg_weight_table_free(&table);
         return tg_out_of_memory(error);
     }
+    memset(table.buckets, 0, table.bucket_count * sizeof(tg_bucket));
     *out = table;
     return TG_OK;
 }
@@ -81,17 +83,25 @@ void tg_weight_table_set_idf(tg_weight_table *table, size_t row, float idf) {
     row_at(table, row)->idf = (uint8_t)TG_MIN(lrintf(idf * IDF_UNITS), UINT8_MAX);
 }
 
-void tg_weight_table_insert(tg_weight_table *table, uint64_t hash, size_t row, float idf) {
+static void insert(tg_weight_table *table, uint64_t hash, size_t row) {
     size_t at = home_bucket(table, hash);
     while (is_full(&table->buckets[at]))
         at = next_bucket(table, at);
     tg_bucket *bucket = &table->buckets[at];
     int slot = 0;
-    while (bucket->rows[slot])
-        slot++;
+    for (int each = 0; each < TG_BUCKET_SLOTS; each++)
+        slot += bucket->rows[each] != 0;
     bucket->tags[slot] = (uint32_t)hash;
     bucket->rows[slot] = (uint32_t)row;
-    tg_weight_table_set_idf(table, row, idf);
+}
+
+void tg_weight_table_insert(tg_weight_table *table, const uint64_t *hashes, const int32_t *chosen,
+                            size_t count, size_t first) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t soon = hashes[chosen[TG_MIN(i + INSERTIONS_AHEAD, count - 1)]];
+        __builtin_prefetch(&table->buckets[home_bucket(table, soon)], 1);
+        insert(table, hashes[chosen[i]], first + i);
+    }
 }
 
 TG_VECTORIZED static void round_weights(tg_row *out, const float *weights, size_t classes) {

@@ -38,7 +38,9 @@ typedef struct {
 TG_MUST_USE tg_status tg_weight_table_new(size_t row_count, size_t classes, tg_weight_table *out,
                                           tg_error *error);
 void tg_weight_table_free(tg_weight_table *table);
-void tg_weight_table_insert(tg_weight_table *table, uint64_t hash, size_t row, float idf);
+/* Gives the rows from `first` to the features hashes[chosen[count]]. */
+void tg_weight_table_insert(tg_weight_table *table, const uint64_t *hashes, const int32_t *chosen,
+                            size_t count, size_t first);
 void tg_weight_table_set_idf(tg_weight_table *table, size_t row, float idf);
 /* Rounds weights[classes] into a row. */
 void tg_weight_table_set_weights(tg_weight_table *table, size_t row, const float *weights);

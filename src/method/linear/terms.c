@@ -33,7 +33,7 @@ typedef struct {
 } term_reader;
 
 /* Appends each occurrence as a term, until the bag has nearly `room`. False at the text's end. */
-static bool append_terms(tg_bag *bag, term_reader *reader, size_t room) {
+__attribute__((flatten)) static bool append_terms(tg_bag *bag, term_reader *reader, size_t room) {
     tg_term *terms = bag->terms;
     uint64_t *hashes = bag->hashes;
     size_t count = bag->count;
