@@ -196,13 +196,14 @@ static void every_term_of_a_training_text_has_a_row(void **state) {
     const tg_text text = {"Order 1234, order 99 — 包裹 late", 34};
     tg_census census;
     tg_bag bag = {0};
-    uint32_t rows[32];
     assert_ok(tg_census_take(&text, 1, 2, (tg_reading){.pairs = 1}, 99, 2, &census, &test_error));
-    assert_ok(tg_bag_fill(&bag, text, true, &test_error));
-    assert_int_equal(census.table.row_count, 1 + bag.count);
-    tg_weight_table_find(&census.table, bag.hashes, bag.count, rows);
-    for (size_t t = 0; t < bag.count; t++)
-        assert_int_not_equal(rows[t], 0);
+    assert_ok(tg_bag_fill(&bag, text, true, census.table.index, &test_error));
+    assert_int_equal(census.table.row_count, 1 + bag.words.count + bag.pairs.count);
+    for (size_t t = 0; t < bag.words.count; t++)
+        assert_in_range(tg_index_find(census.table.index, bag.words.hashes[t]), 1,
+                        census.pair_start - 1);
+    for (size_t t = 0; t < bag.pairs.count; t++)
+        assert_true(tg_index_find(census.table.index, bag.pairs.hashes[t]) >= census.pair_start);
     tg_bag_free(&bag);
     tg_census_free(&census);
 }
@@ -253,9 +254,9 @@ static void any_table_is_safe_to_score(void **state) {
     tg_random random = {5};
     for (size_t at = 0; at < table.row_count * (sizeof(tg_row) + CLASSES); at++)
         table.rows[at] = (uint8_t)tg_random_next(&random);
-    for (size_t b = 0; b < table.bucket_count; b++)
+    for (size_t b = 0; b < table.index.bucket_count; b++)
         for (int slot = 0; slot < TG_BUCKET_SLOTS; slot++)
-            table.buckets[b].rows[slot] = 1 + tg_random_below(&random, 2 * table.row_count);
+            table.index.buckets[b].rows[slot] = 1 + tg_random_below(&random, 2 * table.row_count);
     assert_ok(
         tg_weight_table_score(&table, p->texts, TEXTS, 1, (tg_scores){logits, known}, &test_error));
     for (size_t i = 0; i < TG_COUNT(logits); i++)
@@ -267,21 +268,25 @@ static void any_table_is_safe_to_score(void **state) {
 }
 
 static void bag_counts_terms_as_it_grows(void **state) {
-    (void)state;
+    tg_index index = ((const problem *)*state)->learner.census.table.index;
     enum { DISTINCT = 20000 };
     static char bytes[2 * DISTINCT * 5];
     for (size_t w = 0; w < 2 * DISTINCT; w++)
         for (size_t c = 0, rest = w % DISTINCT; c < 5; c++, rest /= 26)
             bytes[5 * w + c] = (char)(c < 4 ? 'a' + rest % 26 : ' ');
     tg_bag bag = {0};
-    assert_ok(tg_bag_fill(&bag, (tg_text){bytes, sizeof bytes}, false, &test_error));
-    assert_int_equal(bag.count, DISTINCT);
+    assert_ok(tg_bag_fill(&bag, (tg_text){bytes, sizeof bytes}, true, index, &test_error));
+    assert_int_equal(bag.words.count, DISTINCT);
+    assert_int_equal(bag.pairs.count, DISTINCT + 2); /* a cycle, and the text's ends */
     for (size_t t = 0; t < DISTINCT; t++) {
-        assert_int_equal(bag.terms[t].count, 2);
-        assert_int_equal(bag.terms[t].position, t);
+        assert_int_equal(bag.words.items[t].count, 2);
+        assert_int_equal(bag.words.items[t].position, t);
+        assert_int_equal(bag.pairs.items[t].count, t ? 2 : 1);
+        assert_int_equal(bag.pairs.items[t].position, t);
     }
-    assert_ok(tg_bag_fill(&bag, (tg_text){"a b a b", 7}, true, &test_error));
-    assert_int_equal(bag.count, 6); /* a, b, and the pairs ^a, ab, ba and b$ */
+    assert_ok(tg_bag_fill(&bag, (tg_text){"a b a b", 7}, false, index, &test_error));
+    assert_int_equal(bag.words.count, 2);
+    assert_int_equal(bag.pairs.count, 0);
     tg_bag_free(&bag);
 }
 

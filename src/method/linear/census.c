@@ -7,6 +7,7 @@
 #include "method/linear/key_counts.h"
 
 enum { WORDS, PAIRS, GRAMS, KINDS };
+enum { LOOK_AHEAD = 32 };
 enum { TOP_COUNT = 4096 }; /* higher counts are ranked as equal */
 
 /* The features of one kind. */
@@ -115,11 +116,20 @@ static float smooth_idf(size_t texts, size_t holders) {
     return 1 + logf((float)(texts + 1) / (float)(TG_MIN(holders, texts) + 1));
 }
 
+static void insert_chosen(tg_index index, const candidates *kind, size_t first_row) {
+    const uint64_t *hashes = kind->found.keys;
+    for (size_t i = 0; i < kind->chosen_count; i++) {
+        tg_index_expect(index,
+                        hashes[kind->chosen[TG_MIN(i + LOOK_AHEAD, kind->chosen_count - 1)]]);
+        tg_index_insert(index, hashes[kind->chosen[i]], first_row + i);
+    }
+}
+
 static void fill_index(tg_weight_table *table, const candidates *kinds, size_t texts, int threads) {
     size_t first = 0;
     tg_weight_table_set_idf(table, first++, smooth_idf(texts, 1));
     for (const candidates *kind = kinds; kind < kinds + KINDS; first += kind++->chosen_count) {
-        tg_weight_table_insert(table, kind->found.keys, kind->chosen, kind->chosen_count, first);
+        insert_chosen(table->index, kind, first);
 #pragma omp parallel for num_threads(threads)
         for (size_t i = 0; i < kind->chosen_count; i++)
             tg_weight_table_set_idf(table, first + i,

@@ -1,7 +1,7 @@
 /* Which words, pairs and character n-grams get a row in the table. */
 #pragma once
 
-#include "method/linear/table.h"
+#include "method/linear/reading.h"
 #include "text/corpus.h"
 
 /* The table's rows are the unknown row, the words, the pairs and the n-grams, in that order. Each

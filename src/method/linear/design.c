@@ -58,7 +58,7 @@ static void free_factor(tg_factor *factor) {
 static void write_terms(void *context, size_t index, const tg_text_vector *vector) {
     const draft *rows = context;
     add_entry(rows, index, 0, 1); /* the constant */
-    for (size_t t = 0; t < vector->bag.count; t++)
+    for (size_t t = 0; t < vector->count; t++)
         if (vector->rows[t] && vector->rows[t] < rows->matrix.cols)
             add_entry(rows, index, vector->rows[t], vector->values[t]);
 }

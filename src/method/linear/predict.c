@@ -11,21 +11,23 @@ static void add_grams(const tg_weight_table *table, tg_text word, float value, f
     float values[TG_MOST_GRAMS];
     size_t count = tg_word_grams(word, hashes);
     value *= tg_gram_value(count);
-    tg_weight_table_find(table, hashes, count, rows);
-    for (size_t g = 0; g < count; g++)
+    for (size_t g = 0; g < count; g++) {
+        tg_index_expect(table->index, hashes[g]);
         values[g] = value;
+    }
+    tg_weight_table_find(table, hashes, count, rows);
     tg_weight_table_add_rows(table, rows, values, count, logits);
 }
 
 static void score_text(const tg_weight_table *table, tg_text text, const tg_text_vector *vector,
                        float *logits, float *known) {
     memcpy(logits, table->bias, table->classes * sizeof *logits);
-    tg_weight_table_add_rows(table, vector->rows, vector->values, vector->bag.count, logits);
+    tg_weight_table_add_rows(table, vector->rows, vector->values, vector->count, logits);
     tg_coverage coverage = {0};
     tg_word_reader reader;
-    for (size_t t = 0; t < vector->bag.count; t++) {
-        const tg_term *term = &vector->bag.terms[t];
-        bool is_word = term->kind == TG_WORD;
+    for (size_t t = 0; t < vector->bag.words.count; t++) {
+        const tg_term *term = &vector->bag.words.items[t];
+        bool is_word = term->is_word;
         bool found = vector->rows[t] != 0;
         tg_coverage_add(&coverage, is_word, found);
         if (is_word & !found & (table->reading.grams != 0))

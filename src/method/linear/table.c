@@ -5,18 +5,13 @@
 #include "base/dtype.h"
 #include "base/memory.h"
 #include "base/vectorized.h"
-#include "graph/tfidf.h"
 
 enum {
     ROWS_PER_BUCKET = TG_BUCKET_SLOTS / 2,
     BUCKET_WORDS = sizeof(tg_bucket) / sizeof(uint32_t),
-    MOST_PROBES = 32, /* far beyond any run in a half-full index */
-    LANES = 16,       /* a row is read in multiples of this many classes */
+    LANES = 16, /* a row is read in multiples of this many classes */
     PADDING_ROWS = LANES / 4,
-    INSERTIONS_AHEAD = 32,
-    TEXTS_PER_TASK = 16,
     IDF_UNITS = 16,
-    USUAL_GRAM_COUNT = 16,
     LARGEST_WEIGHT = 127,
     READING_FIELDS = sizeof(tg_reading) / sizeof(float)
 };
@@ -24,16 +19,7 @@ enum {
 /* A step's code is 8 bits of a float: 6 of the exponent, counted from 2^-48, and 2 of the rest. */
 enum { STEP_SHIFT = 21, SMALLEST_STEP = (127 - 48) << 2 };
 
-static const float lead_words = 32; /* the lead has faded to a half after this many */
 static const float largest_stored_number = 1e6F;
-
-static size_t row_bytes(const tg_weight_table *table) {
-    return sizeof(tg_row) + table->classes;
-}
-
-static tg_row *row_at(const tg_weight_table *table, size_t row) {
-    return (tg_row *)(table->rows + row * row_bytes(table));
-}
 
 static float decode_step(uint8_t code) {
     return tg_float_of((uint32_t)(code + SMALLEST_STEP) << STEP_SHIFT);
@@ -45,63 +31,30 @@ static uint8_t encode_step(float step) {
     return (uint8_t)TG_MIN(TG_MAX(code, 0), UINT8_MAX);
 }
 
-static size_t home_bucket(const tg_weight_table *table, uint64_t hash) {
-    return (hash >> 32) * table->bucket_count >> 32;
-}
-
-static size_t next_bucket(const tg_weight_table *table, size_t at) {
-    return at + 1 < table->bucket_count ? at + 1 : 0;
-}
-
-static bool is_full(const tg_bucket *bucket) {
-    return bucket->rows[TG_BUCKET_SLOTS - 1] != 0;
-}
-
 tg_status tg_weight_table_new(size_t row_count, size_t classes, tg_weight_table *out,
                               tg_error *error) {
-    tg_weight_table table = {classes, row_count, TG_CEIL_DIV(row_count, ROWS_PER_BUCKET)};
-    table.buckets = tg_allocate_lines(table.bucket_count, sizeof(tg_bucket));
-    table.rows = tg_allocate_dense(row_count + PADDING_ROWS, row_bytes(&table));
+    tg_weight_table table = {classes, row_count, {TG_CEIL_DIV(row_count, ROWS_PER_BUCKET)}};
+    table.index.buckets = tg_allocate_lines(table.index.bucket_count, sizeof(tg_bucket));
+    table.rows = tg_allocate_dense(row_count + PADDING_ROWS, tg_row_bytes(&table));
     table.bias = tg_allocate(classes, sizeof(float));
-    if (!table.buckets || !table.rows || !table.bias) {
+    if (!table.index.buckets || !table.rows || !table.bias) {
         tg_weight_table_free(&table);
         return tg_out_of_memory(error);
     }
-    memset(table.buckets, 0, table.bucket_count * sizeof(tg_bucket));
+    memset(table.index.buckets, 0, table.index.bucket_count * sizeof(tg_bucket));
     *out = table;
     return TG_OK;
 }
 
 void tg_weight_table_free(tg_weight_table *table) {
-    free(table->buckets);
+    free(table->index.buckets);
     free(table->rows);
     free(table->bias);
     *table = (tg_weight_table){0};
 }
 
 void tg_weight_table_set_idf(tg_weight_table *table, size_t row, float idf) {
-    row_at(table, row)->idf = (uint8_t)TG_MIN(lrintf(idf * IDF_UNITS), UINT8_MAX);
-}
-
-static void insert(tg_weight_table *table, uint64_t hash, size_t row) {
-    size_t at = home_bucket(table, hash);
-    while (is_full(&table->buckets[at]))
-        at = next_bucket(table, at);
-    tg_bucket *bucket = &table->buckets[at];
-    int slot = 0;
-    for (int each = 0; each < TG_BUCKET_SLOTS; each++)
-        slot += bucket->rows[each] != 0;
-    bucket->tags[slot] = (uint32_t)hash;
-    bucket->rows[slot] = (uint32_t)row;
-}
-
-void tg_weight_table_insert(tg_weight_table *table, const uint64_t *hashes, const int32_t *chosen,
-                            size_t count, size_t first) {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t soon = hashes[chosen[TG_MIN(i + INSERTIONS_AHEAD, count - 1)]];
-        __builtin_prefetch(&table->buckets[home_bucket(table, soon)], 1);
-        insert(table, hashes[chosen[i]], first + i);
-    }
+    tg_row_at(table, row)->idf = (uint8_t)TG_MIN(lrintf(idf * IDF_UNITS), UINT8_MAX);
 }
 
 TG_VECTORIZED static void round_weights(tg_row *out, const float *weights, size_t classes) {
@@ -117,15 +70,15 @@ TG_VECTORIZED static void round_weights(tg_row *out, const float *weights, size_
 }
 
 void tg_weight_table_set_weights(tg_weight_table *table, size_t row, const float *weights) {
-    round_weights(row_at(table, row), weights, table->classes);
+    round_weights(tg_row_at(table, row), weights, table->classes);
 }
 
 tg_status tg_weight_table_store(const tg_weight_table *table, tg_archive *archive,
                                 tg_error *error) {
-    TG_CHECK(tg_archive_put(archive, "linear.buckets", TG_U32, table->bucket_count, BUCKET_WORDS,
-                            table->buckets, error));
+    TG_CHECK(tg_archive_put(archive, "linear.buckets", TG_U32, table->index.bucket_count,
+                            BUCKET_WORDS, table->index.buckets, error));
     TG_CHECK(tg_archive_put(archive, "linear.rows", TG_U8, table->row_count + PADDING_ROWS,
-                            row_bytes(table), table->rows, error));
+                            tg_row_bytes(table), table->rows, error));
     TG_CHECK(tg_archive_put(archive, "linear.bias", TG_F32, 1, table->classes, table->bias, error));
     return tg_archive_put(archive, "linear.reading", TG_F32, 1, READING_FIELDS, &table->reading,
                           error);
@@ -145,20 +98,20 @@ tg_status tg_weight_table_open(const tg_archive *archive, size_t classes, tg_wei
     const tg_array *buckets, *rows, *bias, *reading;
     TG_CHECK(tg_archive_require(archive, "linear.buckets", TG_U32, TG_ANY_SIZE, BUCKET_WORDS,
                                 &buckets, error));
-    TG_CHECK(tg_archive_require(archive, "linear.rows", TG_U8, TG_ANY_SIZE, row_bytes(&table),
+    TG_CHECK(tg_archive_require(archive, "linear.rows", TG_U8, TG_ANY_SIZE, tg_row_bytes(&table),
                                 &rows, error));
     TG_CHECK(tg_archive_require(archive, "linear.bias", TG_F32, 1, classes, &bias, error));
     TG_CHECK(
         tg_archive_require(archive, "linear.reading", TG_F32, 1, READING_FIELDS, &reading, error));
-    table.bucket_count = buckets->count / BUCKET_WORDS;
-    size_t stored_rows = rows->count / row_bytes(&table);
-    if (!table.bucket_count || table.bucket_count > UINT32_MAX || stored_rows <= PADDING_ROWS ||
-        !are_moderate(bias) || !are_moderate(reading))
+    table.index.bucket_count = buckets->count / BUCKET_WORDS;
+    size_t stored_rows = rows->count / tg_row_bytes(&table);
+    if (!table.index.bucket_count || table.index.bucket_count > UINT32_MAX ||
+        stored_rows <= PADDING_ROWS || !are_moderate(bias) || !are_moderate(reading))
         return tg_fail(error, TG_ERROR_FORMAT,
                        "%s: the table of weights is damaged; train the model again",
                        tg_archive_source(archive));
     table.row_count = stored_rows - PADDING_ROWS;
-    table.buckets = (tg_bucket *)buckets->data;
+    table.index.buckets = (tg_bucket *)buckets->data;
     table.rows = (uint8_t *)rows->data;
     table.bias = (float *)bias->data;
     memcpy(&table.reading, reading->data, sizeof table.reading);
@@ -166,91 +119,16 @@ tg_status tg_weight_table_open(const tg_archive *archive, size_t classes, tg_wei
     return TG_OK;
 }
 
-/* Compares a whole bucket at once, since whether a term is known cannot be predicted. */
-static inline uint32_t find_row(const tg_weight_table *table, uint64_t hash) {
-    size_t at = home_bucket(table, hash);
-    for (int probe = 0; probe < MOST_PROBES; probe++, at = next_bucket(table, at)) {
-        const tg_bucket *bucket = &table->buckets[at];
-        uint32_t row = 0;
-        for (int slot = 0; slot < TG_BUCKET_SLOTS; slot++)
-            row |= bucket->rows[slot] & -(uint32_t)(bucket->tags[slot] == (uint32_t)hash);
-        if (!is_full(bucket) || row)
-            return row < table->row_count ? row : 0;
-    }
-    return 0;
-}
-
-/* Each pass fetches what the next one reads, to keep many cache misses in flight. */
 void tg_weight_table_find(const tg_weight_table *table, const uint64_t *hashes, size_t count,
-                          uint32_t *rows) {
+                          uint32_t *restrict rows) {
     size_t last_read = TG_ROUND_UP(table->classes, LANES) - 1;
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(&table->buckets[home_bucket(table, hashes[i])]);
     for (size_t i = 0; i < count; i++) {
-        rows[i] = find_row(table, hashes[i]);
-        const tg_row *row = row_at(table, rows[i]);
+        uint32_t found = tg_index_find(table->index, hashes[i]);
+        rows[i] = found < table->row_count ? found : 0;
+        const tg_row *row = tg_row_at(table, rows[i]);
         __builtin_prefetch(row);
         __builtin_prefetch(row->weights + last_read);
     }
-}
-
-/* value = (1 + log count) x idf x the lead, before the words and the pairs are each scaled. The
- * loops select by arithmetic, as branches here would be mispredicted. */
-static void value_terms(const tg_weight_table *table, tg_text_vector *vector) {
-    const tg_term *terms = vector->bag.terms;
-    float word_squares = 0;
-    float pair_squares = 0;
-    for (size_t t = 0; t < vector->bag.count; t++) {
-        float lead = 1 + table->reading.lead * lead_words / (lead_words + (float)terms[t].position);
-        float value = tg_damped_count(terms[t].count) * lead * row_at(table, vector->rows[t])->idf;
-        float is_pair = ((const float[]){[TG_PAIR] = 1})[terms[t].kind];
-        word_squares += value * value * (1 - is_pair);
-        pair_squares += value * value * is_pair;
-        vector->values[t] = value;
-    }
-    float word_scale = tg_unit_scale(word_squares);
-    const float scales[] = {[TG_WORD] = word_scale,
-                            [TG_PUNCTUATION] = word_scale,
-                            [TG_PAIR] = tg_unit_scale(pair_squares)};
-    for (size_t t = 0; t < vector->bag.count; t++)
-        vector->values[t] *= scales[terms[t].kind];
-}
-
-static tg_status read_text(const tg_weight_table *table, tg_text text, tg_text_vector *vector,
-                           tg_error *error) {
-    TG_CHECK(tg_bag_fill(&vector->bag, text, table->reading.pairs != 0, error));
-    size_t count = vector->bag.count;
-    TG_CHECK(TG_RESERVE(vector->rows, vector->row_capacity, count, error));
-    TG_CHECK(TG_RESERVE(vector->values, vector->value_capacity, count, error));
-    tg_weight_table_find(table, vector->bag.hashes, count, vector->rows);
-    value_terms(table, vector);
-    return TG_OK;
-}
-
-tg_status tg_weight_table_read(const tg_weight_table *table, const tg_text *texts, size_t count,
-                               int threads, tg_vector_visitor *visit, void *context,
-                               tg_error *error) {
-    tg_error failure = {TG_OK};
-#pragma omp parallel num_threads(threads) if (count > TEXTS_PER_TASK)
-    {
-        tg_text_vector vector = {0};
-        tg_error own;
-        bool read = true;
-#pragma omp for schedule(dynamic, TEXTS_PER_TASK) nowait
-        for (size_t i = 0; i < count; i++) {
-            read = read && read_text(table, texts[i], &vector, &own) == TG_OK;
-            if (read)
-                visit(context, i, &vector);
-        }
-        if (!read) {
-#pragma omp critical(tg_weight_table_read)
-            failure = own;
-        }
-        tg_bag_free(&vector.bag);
-        free(vector.rows);
-        free(vector.values);
-    }
-    return failure.status == TG_OK ? TG_OK : tg_fail(error, failure.status, "%s", failure.message);
 }
 
 /* Adds `quads` x 4 classes from `first`; it is a constant, so that the sums stay in registers. The
@@ -262,7 +140,7 @@ static TG_INLINE void add_quads(const tg_weight_table *table, const uint32_t *ro
     typedef uint32_t __attribute__((may_alias, aligned(1))) quad;
     float sums[4][LANES / 2] = {0};
     for (size_t i = 0; i < count; i++) {
-        const tg_row *row = row_at(table, rows[i]);
+        const tg_row *row = tg_row_at(table, rows[i]);
         const quad *weights = (const quad *)(row->weights + first);
         float factor = values[i] * decode_step(row->step);
 #pragma GCC unroll 1
@@ -287,8 +165,4 @@ TG_VECTORIZED static void add_rows(const tg_weight_table *table, const uint32_t 
 void tg_weight_table_add_rows(const tg_weight_table *table, const uint32_t *rows,
                               const float *values, size_t count, float *scores) {
     add_rows(table, rows, values, count, scores);
-}
-
-float tg_gram_value(size_t count) {
-    return sqrtf(tg_unit_scale(USUAL_GRAM_COUNT * (float)count));
 }

@@ -8,10 +8,9 @@
 #include "base/memory.h"
 
 enum { SHORTEST_GRAM = 3, LONGEST_GRAM = SHORTEST_GRAM + TG_GRAM_SIZES - 1 };
-enum { FIRST_ROOM = 2048, SLOTS_PER_TERM = 4, LONGEST_TEXT = 1 << 30 };
-enum { TERMS_PER_WORD = 2 }; /* itself, and a pair with the one before */
-enum { WORD_EDGE = 2 };      /* stands in for a character */
-enum { NUMBER = 2 };         /* plus its length, stands in for a number's hash in a pair */
+enum { FEWEST_AT_ONCE = 1024, SLOTS_PER_TERM = 8, LONGEST_TEXT = 1 << 30 };
+enum { WORD_EDGE = 2 }; /* stands in for a character */
+enum { NUMBER = 2 };    /* plus its length, stands in for a number's hash in a pair */
 
 uint64_t tg_word_hash(tg_text word) {
     return XXH3_64bits(word.data, word.size);
@@ -26,38 +25,48 @@ uint64_t tg_pair_half(tg_text word, uint64_t hash) {
 
 typedef struct {
     tg_text text;
-    bool pairs;
+    tg_index index;
     tg_word_reader words;
-    uint64_t previous; /* the last word's half of a pair */
     uint32_t position;
+    uint64_t previous; /* the half of a pair that the word before `position` is */
 } term_reader;
 
-/* Appends each occurrence as a term, until the bag has nearly `room`. False at the text's end. */
-__attribute__((flatten)) static bool append_terms(tg_bag *bag, term_reader *reader, size_t room) {
-    tg_term *terms = bag->terms;
-    uint64_t *hashes = bag->hashes;
-    size_t count = bag->count;
-    bool more = true;
-    while (more && count + TERMS_PER_WORD <= room) {
+/* Appends up to `most` occurrences as terms, writes their halves of pairs, and gives their number.
+ */
+__attribute__((flatten)) static size_t append_words(tg_terms *words, term_reader *reader,
+                                                    size_t most, uint64_t *restrict halves) {
+    tg_term *restrict items = words->items + words->count;
+    uint64_t *restrict hashes = words->hashes + words->count;
+    size_t count = 0;
+    for (; count < most; count++) {
         uint32_t offset = (uint32_t)((const char *)reader->words.at - reader->text.data);
         tg_text word = tg_words_next(&reader->words);
-        uint64_t half = TG_TEXT_EDGE;
-        more = word.size != 0;
-        if (more) {
-            tg_term_kind kind = tg_is_punctuation(word) ? TG_PUNCTUATION : TG_WORD;
-            terms[count] = (tg_term){1, reader->position, offset, kind};
-            hashes[count] = tg_word_hash(word);
-            half = tg_pair_half(word, hashes[count++]);
-        }
-        if (reader->pairs && (more || reader->position)) {
-            terms[count] = (tg_term){1, reader->position, 0, TG_PAIR};
-            hashes[count++] = tg_extend_hash(reader->previous, half);
-        }
-        reader->previous = half;
-        reader->position++;
+        if (!word.size)
+            break;
+        uint64_t hash = hashes[count] = tg_word_hash(word);
+        halves[count] = tg_pair_half(word, hash);
+        items[count] =
+            (tg_term){1, reader->position + (uint32_t)count, offset, !tg_is_punctuation(word)};
+        tg_index_expect(reader->index, hash);
     }
-    bag->count = count;
-    return more;
+    words->count += count;
+    return count;
+}
+
+/* Appends the pairs whose second halves lie, `count` of them, just past the hashes. */
+static void append_pairs(tg_terms *pairs, term_reader *reader, size_t count) {
+    tg_term *restrict items = pairs->items + pairs->count;
+    uint64_t *restrict hashes = pairs->hashes + pairs->count;
+    uint64_t previous = reader->previous;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t half = hashes[i];
+        hashes[i] = tg_extend_hash(previous, half);
+        items[i] = (tg_term){1, reader->position + (uint32_t)i};
+        tg_index_expect(reader->index, hashes[i]);
+        previous = half;
+    }
+    reader->previous = previous;
+    pairs->count += count;
 }
 
 /* The first term with the same hash as this one, which it may be itself. */
@@ -75,10 +84,10 @@ static inline uint32_t find_first(uint32_t *slots, size_t mask, const uint64_t *
 
 /* Merges equal terms into the first. Nothing branches on whether a term is new, which would be
  * mispredicted too often. */
-static tg_status merge_terms(tg_bag *bag, tg_error *error) {
-    tg_term *terms = bag->terms;
-    uint64_t *hashes = bag->hashes;
-    size_t count = bag->count, slot_count = 1, kept = 0;
+static tg_status merge_terms(tg_bag *bag, tg_terms *list, tg_error *error) {
+    tg_term *terms = list->items;
+    uint64_t *hashes = list->hashes;
+    size_t count = list->count, slot_count = 1, kept = 0;
     while (slot_count < SLOTS_PER_TERM * count)
         slot_count *= 2;
     TG_CHECK(TG_RESERVE(bag->slots, bag->slot_capacity, slot_count, error));
@@ -94,34 +103,48 @@ static tg_status merge_terms(tg_bag *bag, tg_error *error) {
         terms[to] = terms[t];
         hashes[to] = hashes[t];
     }
-    bag->count = kept;
+    list->count = kept;
     return TG_OK;
 }
 
-/* A long text is merged whenever the bag has doubled, so memory follows its distinct terms. */
-tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_error *error) {
+static tg_status make_room(tg_terms *terms, size_t more, tg_error *error) {
+    TG_CHECK(TG_RESERVE(terms->items, terms->item_capacity, terms->count + more, error));
+    return TG_RESERVE(terms->hashes, terms->hash_capacity, terms->count + more, error);
+}
+
+/* A long text is read in stretches as long as the bag, so memory follows its distinct terms. */
+tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_index index, tg_error *error) {
     if (text.size > LONGEST_TEXT)
         return tg_fail(error, TG_ERROR_UNSUPPORTED, "a text is longer than 1 GB; split it");
     term_reader reader; /* not zeroed: its buffer is larger than most texts */
     reader.text = text;
-    reader.pairs = pairs;
-    reader.previous = TG_TEXT_EDGE;
+    reader.index = index;
     reader.position = 0;
+    reader.previous = TG_TEXT_EDGE;
     tg_words_begin(&reader.words, text);
-    bag->count = 0;
-    for (bool more = true; more;) {
-        size_t room = TG_MAX(2 * bag->count, (size_t)FIRST_ROOM);
-        TG_CHECK(TG_RESERVE(bag->terms, bag->term_capacity, room, error));
-        TG_CHECK(TG_RESERVE(bag->hashes, bag->hash_capacity, room, error));
-        more = append_terms(bag, &reader, room);
-        TG_CHECK(merge_terms(bag, error));
+    bag->words.count = bag->pairs.count = 0;
+    for (bool ended = false; !ended;) {
+        size_t most = TG_MAX(bag->words.count + bag->pairs.count, (size_t)FEWEST_AT_ONCE);
+        TG_CHECK(make_room(&bag->words, most, error));
+        TG_CHECK(make_room(&bag->pairs, most, error));
+        uint64_t *halves = bag->pairs.hashes + bag->pairs.count;
+        size_t count = append_words(&bag->words, &reader, most, halves);
+        ended = count < most;
+        if (ended && bag->words.count)
+            halves[count++] = TG_TEXT_EDGE;
+        append_pairs(&bag->pairs, &reader, pairs ? count : 0);
+        reader.position += (uint32_t)count;
+        TG_CHECK(merge_terms(bag, &bag->words, error));
+        TG_CHECK(merge_terms(bag, &bag->pairs, error));
     }
     return TG_OK;
 }
 
 void tg_bag_free(tg_bag *bag) {
-    free(bag->terms);
-    free(bag->hashes);
+    free(bag->words.items);
+    free(bag->words.hashes);
+    free(bag->pairs.items);
+    free(bag->pairs.hashes);
     free(bag->slots);
     *bag = (tg_bag){0};
 }

@@ -4,29 +4,34 @@
 
 #include "base/error.h"
 #include "base/random.h"
+#include "method/linear/index.h"
 #include "text/words.h"
-
-typedef enum { TG_WORD, TG_PUNCTUATION, TG_PAIR } tg_term_kind;
 
 typedef struct {
     uint32_t count;
     uint32_t position; /* of its first occurrence, in words */
     uint32_t offset;   /* the byte from which a word can be read again */
-    tg_term_kind kind;
+    bool is_word;      /* and neither punctuation nor a pair */
 } tg_term;
+
+typedef struct {
+    size_t count;
+    tg_term *items;
+    uint64_t *hashes;
+    size_t item_capacity, hash_capacity;
+} tg_terms;
 
 /* Starts zeroed, and is reused from text to text. */
 typedef struct {
-    size_t count;
-    tg_term *terms;
-    uint64_t *hashes;
-    uint32_t *slots; /* index + 1 of each term, or 0 */
-    size_t term_capacity, hash_capacity, slot_capacity;
+    tg_terms words, pairs;
+    uint32_t *slots; /* scratch, for finding equal terms */
+    size_t slot_capacity;
 } tg_bag;
 
 /* The first and last words are also paired with the text's ends. In a pair, all numbers of one
- * length are the same word. */
-TG_MUST_USE tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_error *error);
+ * length are the same word. `index` is told to expect each term. */
+TG_MUST_USE tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_index index,
+                                  tg_error *error);
 void tg_bag_free(tg_bag *bag);
 
 uint64_t tg_word_hash(tg_text word);

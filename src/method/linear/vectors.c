@@ -20,8 +20,8 @@ static void embed_one(void *context, size_t index, const tg_text_vector *text) {
     float *scores = job->vectors + index * (job->classes + COLUMNS), *words = scores + job->classes;
     memcpy(scores, job->logits + index * job->classes, job->classes * sizeof *scores);
     memset(words, 0, COLUMNS * sizeof *words);
-    for (size_t t = 0; t < text->bag.count; t++) {
-        if (text->bag.terms[t].kind != TG_WORD || !text->rows[t])
+    for (size_t t = 0; t < text->bag.words.count; t++) {
+        if (!text->bag.words.items[t].is_word || !text->rows[t])
             continue;
         uint64_t bits = tg_random_next(&(tg_random){text->rows[t]});
         for (int i = 0; i < COLUMNS_PER_WORD; i++, bits >>= COLUMN_BITS + 1)
