@@ -4,6 +4,7 @@
 #include <utf8proc.h>
 
 #include "base/memory.h"
+#include "base/vectorized.h"
 
 typedef enum { SEPARATOR, LETTER, MARK, STANDALONE } character_kind;
 
@@ -136,7 +137,8 @@ static inline bool is_space(uint8_t byte) {
 
 /* Finds the words that lie whole in the ASCII at the cursor. A word that touches the window's end,
  * or a byte that is not ASCII, may go on there. bytes[TG_WORD_WINDOW + 1] start at the cursor. */
-static void split_window(tg_word_reader *restrict reader, const uint8_t *restrict bytes) {
+TG_VECTORIZED static void split_window(tg_word_reader *restrict reader,
+                                       const uint8_t *restrict bytes) {
     uint8_t letters[TG_WORD_WINDOW], visible[TG_WORD_WINDOW], repeated[TG_WORD_WINDOW];
     uint8_t high = 0;
     for (int i = 0; i < TG_WORD_WINDOW; i++) {
@@ -157,7 +159,7 @@ static void split_window(tg_word_reader *restrict reader, const uint8_t *restric
     reader->starts = reader->breaks & mask_of(visible) & ((UINT64_C(1) << final_break) - 1);
 }
 
-/* `at` is a byte of ASCII. */
+/* The cursor is at a byte of ASCII. */
 static void fill_window(tg_word_reader *reader) {
     size_t left = (size_t)(reader->end - reader->at);
     uint8_t padded[TG_WORD_WINDOW + 1];

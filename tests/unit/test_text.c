@@ -35,6 +35,18 @@ static void splits_ascii(void **state) {
     assert_words("Eightabc Internationalization", "eightabc|internationalization|");
 }
 
+static void splits_alike_wherever_a_window_ends(void **state) {
+    (void)state;
+    for (int gap = 0; gap <= 2 * TG_WORD_WINDOW; gap++) {
+        char text[300];
+        snprintf(text, sizeof text, "a%*s Word,,, Café--é x ...%*s Z9", gap, "", gap, "");
+        assert_words(text, "a|word|,|café|-|é|x|.|z9|");
+    }
+    char rule[200] = "a";
+    memset(rule + 1, '=', sizeof rule - 2);
+    assert_words(rule, "a|=|");
+}
+
 static void folds_case_and_normalises(void **state) {
     (void)state;
     assert_words("CAFÉ cafe\u0301 Straße ΣΟΦΟΣ Привет", "café|café|strasse|σοφοσ|привет|");
@@ -208,6 +220,7 @@ static void encoding_reports_the_known_share(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(splits_ascii),
+        cmocka_unit_test(splits_alike_wherever_a_window_ends),
         cmocka_unit_test(folds_case_and_normalises),
         cmocka_unit_test(splits_scripts_without_spaces),
         cmocka_unit_test(keeps_emoji_whole),

@@ -9,8 +9,9 @@
 enum {
     ROWS_PER_BUCKET = TG_BUCKET_SLOTS / 2,
     BUCKET_WORDS = sizeof(tg_bucket) / sizeof(uint32_t),
-    LANES = 16, /* a row is read in multiples of this many classes */
-    PADDING_ROWS = LANES / 4,
+    LANES = 8, /* a row is read in multiples of this many classes */
+    MOST_VECTORS = 4,
+    PADDING_ROWS = 4,
     IDF_UNITS = 16,
     LARGEST_WEIGHT = 127,
     READING_FIELDS = sizeof(tg_reading) / sizeof(float)
@@ -119,8 +120,8 @@ tg_status tg_weight_table_open(const tg_archive *archive, size_t classes, tg_wei
     return TG_OK;
 }
 
-void tg_weight_table_find(const tg_weight_table *table, const uint64_t *hashes, size_t count,
-                          uint32_t *restrict rows) {
+TG_VECTORIZED static void find_rows(const tg_weight_table *table, const uint64_t *hashes,
+                                    size_t count, uint32_t *restrict rows) {
     size_t last_read = TG_ROUND_UP(table->classes, LANES) - 1;
     for (size_t i = 0; i < count; i++) {
         uint32_t found = tg_index_find(table->index, hashes[i]);
@@ -131,35 +132,52 @@ void tg_weight_table_find(const tg_weight_table *table, const uint64_t *hashes, 
     }
 }
 
-/* Adds `quads` x 4 classes from `first`; it is a constant, so that the sums stay in registers. The
- * weights are read four to a word and parted by shifts, which vectorises better than widening them.
- * Lanes past the last class read into the next row, and are thrown away. */
-static TG_INLINE void add_quads(const tg_weight_table *table, const uint32_t *rows,
-                                const float *values, size_t count, size_t first, size_t quads,
-                                float *scores) {
-    typedef uint32_t __attribute__((may_alias, aligned(1))) quad;
-    float sums[4][LANES / 2] = {0};
+void tg_weight_table_find(const tg_weight_table *table, const uint64_t *hashes, size_t count,
+                          uint32_t *rows) {
+    find_rows(table, hashes, count, rows);
+}
+
+/* The compiler widens bytes well only when they are spelled as vectors. */
+typedef int8_t __attribute__((vector_size(LANES))) byte_vector;
+typedef int32_t __attribute__((vector_size(LANES * sizeof(int32_t)))) integer_vector;
+typedef float __attribute__((vector_size(LANES * sizeof(float)))) float_vector;
+
+/* Adds `vectors` x LANES classes from `first`; it is a constant, so that the sums stay in
+ * registers. Lanes past the last class read into the next row, and are thrown away. */
+static TG_INLINE void add_vectors(const tg_weight_table *table, const uint32_t *rows,
+                                  const float *values, size_t count, size_t first, size_t vectors,
+                                  float *scores) {
+    float_vector sums[MOST_VECTORS] = {0};
     for (size_t i = 0; i < count; i++) {
         const tg_row *row = tg_row_at(table, rows[i]);
-        const quad *weights = (const quad *)(row->weights + first);
         float factor = values[i] * decode_step(row->step);
-#pragma GCC unroll 1
-        for (size_t q = 0; q < quads; q++)
 #pragma GCC unroll 4
-            for (int byte = 0; byte < 4; byte++)
-                sums[byte][q] += factor * (float)((int32_t)(weights[q] << (24 - 8 * byte)) >> 24);
+        for (size_t v = 0; v < vectors; v++) {
+            byte_vector b;
+            memcpy(&b, row->weights + first + v * LANES, sizeof b);
+            integer_vector weights = {b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7]};
+            sums[v] += factor * __builtin_convertvector(weights, float_vector);
+        }
     }
-    for (size_t c = 0; c < TG_MIN(4 * quads, table->classes - first); c++)
-        scores[first + c] += sums[c % 4][c / 4];
+    float totals[MOST_VECTORS * LANES];
+    memcpy(totals, sums, sizeof totals);
+    for (size_t c = 0; c < TG_MIN(vectors * LANES, table->classes - first); c++)
+        scores[first + c] += totals[c];
 }
 
 TG_VECTORIZED static void add_rows(const tg_weight_table *table, const uint32_t *rows,
                                    const float *values, size_t count, float *scores) {
-    size_t first = 0;
-    for (; first + LANES < table->classes; first += 2 * (size_t)LANES)
-        add_quads(table, rows, values, count, first, LANES / 2, scores);
-    if (first < table->classes)
-        add_quads(table, rows, values, count, first, LANES / 4, scores);
+    for (size_t first = 0; first < table->classes; first += (size_t)MOST_VECTORS * LANES) {
+        size_t vectors = TG_CEIL_DIV(table->classes - first, LANES);
+        if (vectors == 1)
+            add_vectors(table, rows, values, count, first, 1, scores);
+        else if (vectors == 2)
+            add_vectors(table, rows, values, count, first, 2, scores);
+        else if (vectors == 3)
+            add_vectors(table, rows, values, count, first, 3, scores);
+        else
+            add_vectors(table, rows, values, count, first, MOST_VECTORS, scores);
+    }
 }
 
 void tg_weight_table_add_rows(const tg_weight_table *table, const uint32_t *rows,
