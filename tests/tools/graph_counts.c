@@ -1,4 +1,4 @@
-/* graph_counts THREADS < IDS: builds the default graph, and prints its counts and time as JSON.
+/* graph_counts THREADS [NEIGHBORS] < IDS: builds the graph, and prints its counts and time as JSON.
  * IDS holds 32-bit word ids, with -1 after each document. */
 #include <omp.h>
 #include <stdio.h>
@@ -39,6 +39,8 @@ int main(int argc, char **argv) {
     tg_options options;
     tg_options_init(&options);
     tg_pmi_settings settings = tg_graph_settings(&options);
+    if (argc > 2)
+        settings.neighbors = strtoull(argv[2], NULL, 10);
     tg_error error;
     tg_status status;
     tg_lists documents = {0};
