@@ -36,14 +36,11 @@ typedef struct {
     float *shares;           /* [classes] */
     float *profiles, *table; /* [nodes, classes]: the current fold's */
     float *scratch;          /* [2 x (words + 1), classes] */
+    float *row_sums;         /* [labelled texts, classes]: scratch for the transitions */
     float *mean_tables[TABLES];
     float *mean_profiles;   /* in the archive */
     float *views[TG_VIEWS]; /* [labelled texts, classes] */
 } fitting;
-
-static tg_csr rows_of(const tg_csr *matrix, size_t first, size_t count) {
-    return (tg_csr){count, matrix->cols, matrix->start + first, matrix->column, matrix->value};
-}
 
 /* Deals each class's texts round the folds, in a random order. Near copies stay together. */
 static tg_status deal_folds(fitting *f, tg_error *error) {
@@ -74,6 +71,7 @@ static tg_status allocate_tables(fitting *f, tg_archive *archive, tg_error *erro
     TG_CHECK(TG_ARENA_NEW(&f->arena, f->profiles, cells, error));
     TG_CHECK(TG_ARENA_NEW(&f->arena, f->table, cells, error));
     TG_CHECK(TG_ARENA_NEW(&f->arena, f->scratch, 2 * (words + 1) * classes, error));
+    TG_CHECK(TG_ARENA_NEW(&f->arena, f->row_sums, f->corpus.labeled * classes, error));
     for (int v = 0; v < TABLES; v++)
         TG_CHECK(TG_ARENA_NEW(&f->arena, f->mean_tables[v], cells, error));
     for (int v = 0; v < TG_VIEWS; v++)
@@ -97,8 +95,8 @@ static tg_status prepare(fitting *f, tg_archive *archive, tg_error *error) {
             f->nodes.words, f->nodes.pairs.count, tg_csr_entries(&f->steps));
 
     TG_CHECK(tg_cpu_open(TG_ISA_AVX512, task->threads, &f->device, error));
-    TG_CHECK(tg_evidence_new(f->device, rows_of(&f->texts, 0, labeled), task->classes, &f->labeled,
-                             error));
+    TG_CHECK(tg_evidence_new(f->device, tg_csr_slice(&f->texts, 0, labeled), task->classes,
+                             &f->labeled, error));
     if (task->unlabeled_count && options->self_training)
         TG_CHECK(tg_evidence_new(f->device, f->texts, task->classes, &f->whole, error));
     TG_CHECK(allocate_tables(f, archive, error));
@@ -115,9 +113,11 @@ static void hide_fold(fitting *f, size_t fold) {
             f->labeled.labels[d * classes + (size_t)tg_list(labels, d)[k]] = 1;
 }
 
-static void add_to_mean(const float *values, size_t count, float *mean) {
+static void add_to_mean(const fitting *f, size_t fold, const float *values, size_t count,
+                        float *mean) {
+#pragma omp parallel for num_threads(f->task->threads)
     for (size_t i = 0; i < count; i++)
-        mean[i] += values[i] / FOLDS;
+        mean[i] = (fold ? mean[i] : 0) + values[i] / FOLDS;
 }
 
 /* Scores the fold's texts by the current table, and adds that to the view's mean. */
@@ -125,23 +125,24 @@ static void record_table(fitting *f, size_t fold, int view) {
     size_t classes = f->task->classes;
     for (size_t d = 0; d < f->corpus.labeled; d++)
         if (f->fold[d] == fold) {
-            tg_csr text = rows_of(&f->texts, d, 1);
+            tg_csr text = tg_csr_slice(&f->texts, d, d + 1);
             tg_multiply(f->device, &text, f->table, classes, f->views[view] + d * classes);
         }
-    add_to_mean(f->table, f->nodes.count * classes, f->mean_tables[view]);
+    add_to_mean(f, fold, f->table, f->nodes.count * classes, f->mean_tables[view]);
 }
 
 static void record_transitions(fitting *f, size_t fold) {
     const tg_lists *documents = &f->corpus.texts.documents;
     size_t classes = f->task->classes, size = f->nodes.words * classes;
     const float *shares = f->profiles + (f->nodes.count - 1) * classes;
+#pragma omp parallel for num_threads(f->task->threads) schedule(dynamic, 64)
     for (size_t d = 0; d < f->corpus.labeled; d++)
         if (f->fold[d] == fold)
             tg_class_transitions(tg_list(documents, d), tg_list_size(documents, d), f->profiles,
-                                 shares, classes, f->scratch,
+                                 shares, classes, f->row_sums + d * classes,
                                  f->views[TG_TRANSITIONS] + d * classes);
-    add_to_mean(f->profiles, size, f->mean_profiles);
-    add_to_mean(shares, classes, f->mean_profiles + size);
+    add_to_mean(f, fold, f->profiles, size, f->mean_profiles);
+    add_to_mean(f, fold, shares, classes, f->mean_profiles + size);
 }
 
 static size_t passes(const tg_options *options) {
@@ -158,7 +159,7 @@ static bool is_late(const fitting *f, size_t fold) {
 static tg_status self_train(fitting *f, size_t fold, tg_error *error) {
     const tg_task *task = f->task;
     size_t classes = task->classes, labeled = f->corpus.labeled;
-    tg_csr unlabeled = rows_of(&f->texts, labeled, task->unlabeled_count);
+    tg_csr unlabeled = tg_csr_slice(&f->texts, labeled, f->texts.rows);
     float *guesses = f->whole.labels + labeled * classes;
     memcpy(f->whole.labels, f->labeled.labels, labeled * classes * sizeof *guesses);
     for (int64_t round = 0; round < task->options->self_training && !is_late(f, fold); round++) {
@@ -200,8 +201,9 @@ static tg_status store_blend(fitting *f, tg_archive *archive, float *logits, tg_
     TG_CHECK(tg_add_floats(archive, "nodes.table", f->nodes.count, classes, &table, error));
     TG_CHECK(tg_add_floats(archive, "transition_weight", 1, 1, &transition_weight, error));
     TG_CHECK(tg_fit_blend(&views, weights, table + cells - classes, logits, error));
-    for (int v = 0; v < TABLES; v++)
-        for (size_t i = 0; i < cells; i++)
+#pragma omp parallel for num_threads(f->task->threads)
+    for (size_t i = 0; i < cells; i++)
+        for (int v = 0; v < TABLES; v++)
             table[i] += (float)weights[v] * f->mean_tables[v][i];
     *transition_weight = (float)weights[TG_TRANSITIONS];
     tg_note(

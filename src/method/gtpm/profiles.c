@@ -24,7 +24,7 @@ void tg_multiply(tg_device *device, const tg_csr *sparse, const float *dense, si
 tg_status tg_evidence_new(tg_device *device, tg_csr texts, size_t classes, tg_evidence *out,
                           tg_error *error) {
     *out = (tg_evidence){device, classes, texts};
-    TG_CHECK(tg_csr_transpose(&texts, &out->holders, error));
+    TG_CHECK(tg_csr_transpose_rows(&texts, NULL, device->threads, &out->holders, error));
     TG_CHECK(TG_NEW(out->labels, texts.rows * classes, error));
     TG_CHECK(TG_NEW(out->gain, texts.cols, error));
     TG_CHECK(TG_NEW(out->scratch, (BY_TEXT * texts.rows + BY_CLASS) * classes, error));
@@ -121,6 +121,7 @@ static void mask(const tg_evidence *evidence, const float *profiles, float *mean
         }
     }
     float scale = total > 0 ? (float)(1 / total) : 0;
+#pragma omp parallel for num_threads(evidence->device->threads)
     for (size_t n = 0; n < last; n++)
         for (size_t c = 0; c < classes; c++)
             out[n * classes + c] -= scale * mean[c];
@@ -163,6 +164,7 @@ static void dot(const tg_evidence *evidence, const float *a, const float *b, flo
 static void add(const tg_evidence *evidence, const float *a, float sign, const float *factor,
                 const float *b, float *out) {
     size_t classes = evidence->classes;
+#pragma omp parallel for num_threads(evidence->device->threads)
     for (size_t d = 0; d < evidence->texts.rows; d++)
         for (size_t c = 0; c < classes; c++)
             out[d * classes + c] = a[d * classes + c] + sign * factor[c] * b[d * classes + c];
@@ -174,6 +176,7 @@ static void apply_kernel(const tg_evidence *evidence, float ridge, const float *
     size_t classes = evidence->classes;
     spread(evidence, direction, by_node);
     tg_multiply(evidence->device, &evidence->texts, by_node, classes, image);
+#pragma omp parallel for num_threads(evidence->device->threads)
     for (size_t d = 0; d < evidence->texts.rows; d++) {
         bool used = sum(evidence->labels + d * classes, classes) > 0;
         for (size_t i = d * classes; i < (d + 1) * classes; i++)
