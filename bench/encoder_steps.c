@@ -1,4 +1,4 @@
-/* Times training steps of an encoder with random weights; encoder_training.py drives it.
+/* Times training steps of an encoder with random weights; bench/speed drives it.
  *
  *   encoder_steps CONFIG.json mean|class THREADS < LENGTHS
  *
@@ -12,6 +12,8 @@
 #include "nn/adam.h"
 
 enum { BATCH = 32, MOST_TEXTS = 4096, LONGEST = 512 };
+
+static const tg_window_limits limits = {.tokens = LONGEST, .windows = 1};
 
 static tg_error error;
 static tg_blueprint blueprint;
@@ -43,9 +45,11 @@ static void step(tg_tape *tape, tg_parameters *set, tg_dense head, tg_lists batc
     float wanted[BATCH][2] = {0};
     for (size_t i = 0; i < BATCH; i++)
         wanted[i][i % 2] = 1;
+    tg_windows windows;
+    check(tg_windows_cut(&batch, 1, limits, &windows, &error));
     for (size_t first = 0, count; first < batch.count; first += count) {
-        count = tg_texts_that_fit(&blueprint, &batch, first, 1);
-        tg_lists part = tg_lists_slice(&batch, first, count);
+        tg_windows part = tg_next_batch(&blueprint, &windows, first);
+        count = part.texts;
         tg_tensor *vectors = tg_encode(tape, &encoder, &part, NULL);
         tg_tensor *p = tg_softmax(tape, tg_logits(tape, vectors, head.weight, head.bias));
         tg_cross_entropy(tape, p, tg_input(tape, wanted[first], count, 2, TG_F32), 1.0F / BATCH,
@@ -53,6 +57,7 @@ static void step(tg_tape *tape, tg_parameters *set, tg_dense head, tg_lists batc
         tg_tape_backward(tape);
         check(tg_tape_finish(tape, &error));
     }
+    tg_windows_free(&windows);
     check(tg_adam_update(tape, set, 1, 1, &error));
 }
 
@@ -67,7 +72,7 @@ int main(int argc, char **argv) {
     check(tg_cpu_open(TG_ISA_AVX512_BF16, (int)strtol(argv[3], NULL, 10), &tape.device, &error));
     tg_parameters set = {tape.device, true, .integer = true};
     tg_group group = {2e-5F, 0.01F};
-    tg_encoder_declare(&encoder, &blueprint.encoder, LONGEST, &set, &group);
+    tg_encoder_declare(&encoder, &blueprint.encoder, limits, &set, &group);
     tg_dense head = tg_declare_dense(&set, &group, "head", blueprint.encoder.width, 2, true);
     check(tg_device_check(tape.device, &error));
 

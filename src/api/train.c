@@ -21,11 +21,7 @@ typedef struct {
 static tg_status choose_method(training *run, const tg_options *given, const tg_method **method,
                                tg_error *error) {
     run->options = tg_options_or_defaults(given);
-    *method = tg_find_method(run->options.method);
-    if (!*method)
-        return tg_fail(error, TG_ERROR_UNSUPPORTED, "this build has no method '%s'",
-                       run->options.method);
-    tg_options_preset(&run->options, (*method)->preset);
+    TG_CHECK(tg_choose_method(&run->options, method, error));
     run->task.options = &run->options;
     run->task.threads = tg_thread_count((int)run->options.threads);
     return TG_OK;

@@ -10,3 +10,20 @@ const tg_method *tg_find_method(const char *name) {
                 return method;
     return NULL;
 }
+
+tg_status tg_choose_method(tg_options *options, const tg_method **out, tg_error *error) {
+    const tg_method *method = tg_find_method(options->method);
+    bool paper = tg_is(options->preset, "paper");
+    if (!method)
+        return tg_fail(error, TG_ERROR_UNSUPPORTED, "this build has no method '%s'",
+                       options->method);
+    if (paper && !method->paper)
+        return tg_fail(error, TG_ERROR_ARGUMENT,
+                       "preset=paper is for xlgnet and bertgcn; leave it out with %s",
+                       method->name);
+    tg_options_preset(options, method->preset);
+    if (paper)
+        tg_options_preset(options, method->paper);
+    *out = method;
+    return TG_OK;
+}

@@ -24,7 +24,13 @@ typedef struct {
 typedef struct {
     float *logits; /* [texts, classes]: for a softmax, or for sigmoids if multi-label */
     float *known;  /* [texts]: the share of each text that the model knows; 0 if none or empty */
+    bool *cut;     /* [texts], optional and zeroed: set where an encoder stops before the end */
 } tg_scores;
+
+static inline tg_scores tg_scores_from(tg_scores scores, size_t first, size_t classes) {
+    return (tg_scores){scores.logits + first * classes, scores.known + first,
+                       scores.cut ? scores.cut + first : NULL};
+}
 
 /* Scores of labelled texts, each from weights that were not trained on it. They calibrate the
  * model. The method allocates the arrays and the caller frees them, even after a failure. */
@@ -69,12 +75,17 @@ typedef struct {
     const char *name;
     const tg_family *family;
     const char *preset; /* for tg_options_preset */
+    const char *paper;  /* what preset=paper changes after that; NULL if it has no such preset */
 } tg_method;
 
 /* Each list ends with a NULL name. */
 extern const tg_method tg_linear_methods[];
 extern const tg_method tg_neural_methods[];
 extern const tg_method tg_gtpm_methods[];
+
+/* Finds the setting `method`, and applies its presets to the settings that were not given. */
+TG_MUST_USE tg_status tg_choose_method(tg_options *options, const tg_method **method,
+                                       tg_error *error);
 
 /* NULL if there is no method of this name. */
 const tg_method *tg_find_method(const char *name);

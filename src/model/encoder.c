@@ -56,12 +56,13 @@ static tg_matrix make_sinusoids(const tg_encoder_config *config, size_t reach, t
     return sinusoids;
 }
 
-void tg_encoder_declare(tg_encoder *encoder, const tg_encoder_config *config, size_t longest,
-                        tg_parameters *set, const tg_group *group) {
+void tg_encoder_declare(tg_encoder *encoder, const tg_encoder_config *config,
+                        tg_window_limits limits, tg_parameters *set, const tg_group *group) {
     *encoder = (tg_encoder){.config = *config};
     tg_parameter_spec table = {TG_TABLE, config->vocabulary, config->width, 0, 0.03F, group};
     encoder->tokens = tg_declare(set, table, "encoder.tokens");
     if (is_relative(config)) {
+        size_t longest = limits.tokens * TG_MIN(limits.windows, 2);
         encoder->sinusoids = make_sinusoids(config, reach_of(longest), set);
     } else {
         table.rows = config->positions;
@@ -91,14 +92,30 @@ static tg_tensor *distances(tg_tape *tape, const tg_encoder *encoder, const tg_p
     return tg_drop(tape, tg_constant(tape, rows), encoder->config.inner_dropout);
 }
 
+/* What the layers of one pass share. */
+typedef struct {
+    const tg_packing *packing;
+    const tg_recall *recall; /* only for XLNet on texts of several windows */
+    tg_tensor *sinusoids;    /* only for XLNet */
+} layout;
+
+static tg_tensor *attention(tg_tape *tape, const tg_encoder_config *config,
+                            const tg_encoder_layer *layer, tg_tensor *h, layout rows) {
+    tg_tensor *positions = rows.sinusoids ? tg_apply(tape, layer->distance, rows.sinusoids) : NULL;
+    tg_tensor *qkv = tg_apply(tape, layer->qkv, h);
+    if (rows.recall)
+        qkv = tg_combine(tape, rows.recall->extend, qkv);
+    h = tg_attend(tape, qkv, rows.recall ? rows.recall->packing : rows.packing, config->heads,
+                  config->attention_dropout, positions, layer->relative_biases);
+    return rows.recall ? tg_combine(tape, rows.recall->own, h) : h;
+}
+
 /* `keep`, if given, picks the only rows that are wanted. Nothing after attention mixes rows, so
  * the others stop there. */
 static tg_tensor *block(tg_tape *tape, const tg_encoder_config *config,
-                        const tg_encoder_layer *layer, tg_tensor *h, const tg_packing *packing,
-                        tg_tensor *sinusoids, const tg_csr *keep) {
-    tg_tensor *positions = sinusoids ? tg_apply(tape, layer->distance, sinusoids) : NULL;
-    tg_tensor *attended = tg_attend(tape, tg_apply(tape, layer->qkv, h), packing, config->heads,
-                                    config->attention_dropout, positions, layer->relative_biases);
+                        const tg_encoder_layer *layer, tg_tensor *h, layout rows,
+                        const tg_csr *keep) {
+    tg_tensor *attended = attention(tape, config, layer, h, rows);
     if (keep) {
         attended = tg_combine(tape, keep, attended);
         h = tg_combine(tape, keep, h);
@@ -111,31 +128,45 @@ static tg_tensor *block(tg_tape *tape, const tg_encoder_config *config,
                          &layer->output_norm);
 }
 
-tg_tensor *tg_encode(tg_tape *tape, const tg_encoder *encoder, const tg_lists *sequences,
-                     const tg_mix *mix) {
+/* A vector for each window, or with `mix` two. */
+static tg_tensor *encode_windows(tg_tape *tape, const tg_encoder *encoder,
+                                 const tg_windows *windows, const tg_mix *mix) {
     const tg_encoder_config *config = &encoder->config;
-    const tg_packing *packing = tg_pack(tape, sequences, !tg_encoder_in_bytes(encoder));
-    if (!packing)
+    layout rows = {tg_pack(tape, &windows->sequences, !tg_encoder_in_bytes(encoder))};
+    if (!rows.packing)
         return &tape->empty;
-    tg_tensor *sinusoids = is_relative(config) ? distances(tape, encoder, packing) : NULL;
+    if (is_relative(config) && tg_windows_count(windows) > windows->texts)
+        rows.recall = tg_recall_rows(tape, rows.packing, windows, false);
+    if (is_relative(config))
+        rows.sinusoids =
+            distances(tape, encoder, rows.recall ? rows.recall->packing : rows.packing);
     tg_pooling class_token = is_relative(config) ? TG_POOL_LAST : TG_POOL_FIRST;
 
     const struct tg_node *mark = tape->newest;
-    tg_tensor *h = embed(tape, encoder, packing, sequences);
+    tg_tensor *h = embed(tape, encoder, rows.packing, &windows->sequences);
     for (size_t index = 0; index < config->layers; index++) {
-        if (mix && mix->layer == index)
-            h = tg_combine(tape, tg_mixing_rows(tape, &packing, mix), h);
+        if (mix && mix->layer == index) {
+            h = tg_combine(tape, tg_mixing_rows(tape, &rows.packing, mix), h);
+            rows.recall = rows.recall ? tg_recall_rows(tape, rows.packing, windows, true) : NULL;
+        }
         bool prune = index + 1 == config->layers && !config->mean_pooling;
-        const tg_csr *keep = prune ? tg_pooling_rows(tape, packing, class_token) : NULL;
-        h = block(tape, config, &encoder->layers[index], h, packing, sinusoids, keep);
-        tg_tape_sweep(tape, mark, h);
+        const tg_csr *keep = prune ? tg_pooling_rows(tape, rows.packing, class_token) : NULL;
+        h = tg_tape_sweep(tape, mark, block(tape, config, &encoder->layers[index], h, rows, keep));
     }
     h = tg_drop(tape, h, config->inner_dropout);
     if (config->mean_pooling)
-        h = tg_combine(tape, tg_pooling_rows(tape, packing, TG_POOL_MEAN), h);
+        h = tg_combine(tape, tg_pooling_rows(tape, rows.packing, TG_POOL_MEAN), h);
     if (mix && mix->layer == config->layers) {
-        packing = tg_pack_pooled(tape, packing->sequences);
-        h = tg_combine(tape, packing ? tg_mixing_rows(tape, &packing, mix) : NULL, h);
+        const tg_packing *pooled = tg_pack_pooled(tape, rows.packing->sequences);
+        h = tg_combine(tape, pooled ? tg_mixing_rows(tape, &pooled, mix) : NULL, h);
     }
     return h;
+}
+
+tg_tensor *tg_encode(tg_tape *tape, const tg_encoder *encoder, const tg_windows *windows,
+                     const tg_mix *mix) {
+    tg_tensor *vectors = encode_windows(tape, encoder, windows, mix);
+    if (tg_windows_count(windows) == windows->texts)
+        return vectors;
+    return tg_combine(tape, tg_window_means(tape, windows, mix ? 2 : 1), vectors);
 }

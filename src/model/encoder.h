@@ -20,15 +20,15 @@ typedef struct {
     tg_encoder_layer layers[TG_MAX_ENCODER_LAYERS];
 } tg_encoder;
 
-/* `longest` bounds the sequences that it will be given. */
-void tg_encoder_declare(tg_encoder *encoder, const tg_encoder_config *config, size_t longest,
-                        tg_parameters *set, const tg_group *group);
+/* `limits` bounds the windows that it will be given. */
+void tg_encoder_declare(tg_encoder *encoder, const tg_encoder_config *config,
+                        tg_window_limits limits, tg_parameters *set, const tg_group *group);
 
 static inline bool tg_encoder_in_bytes(const tg_encoder *encoder) {
     return encoder->layers[0].up.weight->integer;
 }
 
-/* One vector for each sequence, of which none is empty: [sequences, width]. With `mix` they are
- * the streams of n texts, and the result is [2 n, width]: the originals, then their mixtures. */
-tg_tensor *tg_encode(tg_tape *tape, const tg_encoder *encoder, const tg_lists *sequences,
+/* One vector for each text, the mean of its windows': [texts, width]. With `mix` the texts have
+ * TG_STREAMS streams, and the result is [2 texts, width]: the originals, then their mixtures. */
+tg_tensor *tg_encode(tg_tape *tape, const tg_encoder *encoder, const tg_windows *windows,
                      const tg_mix *mix);

@@ -112,3 +112,63 @@ const tg_csr *tg_mixing_rows(tg_tape *tape, const tg_packing **packing, const tg
     *packing = mixed;
     return end_with_filler(weights, row);
 }
+
+const tg_csr *tg_window_means(tg_tape *tape, const tg_windows *windows, size_t copies) {
+    size_t count = tg_windows_count(windows), column = 0;
+    tg_csr *means = tg_tape_csr(tape, copies * windows->texts, copies * count, copies * count);
+    for (size_t row = 0; means && row < means->rows; row++) {
+        const size_t *first = windows->first + row % windows->texts;
+        tg_csr_begin_row(means, row);
+        for (size_t w = first[0]; w < first[1]; w++)
+            tg_csr_append(means, row, column++, 1 / (float)(first[1] - first[0]));
+    }
+    return means;
+}
+
+/* For each sequence, the one that it remembers; or SIZE_MAX. */
+static const size_t *earlier_sequences(tg_tape *tape, size_t sequences, const tg_windows *windows,
+                                       bool mixed) {
+    size_t *earlier = tg_tape_allocate(tape, sequences, sizeof *earlier);
+    size_t step = mixed ? 1 : windows->streams;
+    for (size_t s = 0, text = 0; earlier && s < sequences; text = (text + 1) % windows->texts) {
+        size_t count = (windows->first[text + 1] - windows->first[text]) * step;
+        for (size_t i = 0; i < count; i++, s++)
+            earlier[s] = i < step ? SIZE_MAX : s - step;
+    }
+    return earlier;
+}
+
+static void copy_rows(tg_csr *picks, size_t to, size_t from, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        tg_csr_begin_row(picks, to + i);
+        tg_csr_append(picks, to + i, from + i, 1);
+    }
+}
+
+const tg_recall *tg_recall_rows(tg_tape *tape, const tg_packing *packing, const tg_windows *windows,
+                                bool mixed) {
+    size_t sequences = packing->sequences;
+    const size_t *earlier = earlier_sequences(tape, sequences, windows, mixed);
+    size_t *start = tg_tape_allocate(tape, sequences + 1, sizeof *start);
+    if (!start)
+        return NULL;
+    for (size_t s = 0; s < sequences; s++)
+        start[s + 1] = start[s] + length_of(packing, s) +
+                       (earlier[s] == SIZE_MAX ? 0 : length_of(packing, earlier[s]));
+    size_t rows = start[sequences];
+    const tg_packing *longer = packing_of(tape, start, sequences, false);
+    tg_csr *extend = tg_tape_csr(tape, rows, packing->rows, rows);
+    tg_csr *own = tg_tape_csr(tape, packing->rows, rows, packing->rows);
+    tg_recall *recall = tg_tape_allocate(tape, 1, sizeof *recall);
+    if (!recall)
+        return NULL;
+    for (size_t s = 0; s < sequences; s++) {
+        size_t length = length_of(packing, s), begin = start[s + 1] - length;
+        if (earlier[s] != SIZE_MAX)
+            copy_rows(extend, start[s], packing->start[earlier[s]], begin - start[s]);
+        copy_rows(extend, begin, packing->start[s], length);
+        copy_rows(own, packing->start[s], begin, length);
+    }
+    *recall = (tg_recall){longer, extend, end_with_filler(own, packing->start[sequences])};
+    return recall;
+}

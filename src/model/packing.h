@@ -2,7 +2,7 @@
  * Everything here lives in the tape's host memory, and is NULL if the tape has failed. */
 #pragma once
 
-#include "base/lists.h"
+#include "model/windows.h"
 #include "nn/ops.h"
 
 /* DoubleMix. Each text comes as TG_STREAMS sequences: the original, then two perturbed ones. */
@@ -32,3 +32,18 @@ const tg_packing *tg_pack_pooled(tg_tape *tape, size_t sequences);
  * *packing to match. A perturbed stream is stretched or squeezed to its original's length, each
  * position reading the nearest one, so the first and the last tokens always line up. */
 const tg_csr *tg_mixing_rows(tg_tape *tape, const tg_packing **packing, const tg_mix *mix);
+
+/* [copies * texts, copies * windows]: the mean of each text's windows. There are two copies of
+ * every window after mixing. */
+const tg_csr *tg_window_means(tg_tape *tape, const tg_windows *windows, size_t copies);
+
+/* XLNet's segment memory: each window attends to the one before it in its text, too. */
+typedef struct {
+    const tg_packing *packing; /* of the sequences, each lengthened by the one before */
+    const tg_csr *extend;      /* [its rows, the batch's rows] */
+    const tg_csr *own;         /* the other way, without the added rows */
+} tg_recall;
+
+/* `packing` holds the streams of `windows` or, if `mixed`, what tg_mixing_rows made of them. */
+const tg_recall *tg_recall_rows(tg_tape *tape, const tg_packing *packing, const tg_windows *windows,
+                                bool mixed);

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from unittest import mock
 
@@ -102,11 +103,25 @@ class MethodTest(NeuralTest):
         first, second = (self.read(self.fit("--threads", 2, mix_share=0.5)) for _ in range(2))
         self.assertEqual(first, second)
 
+    def test_a_clue_at_the_very_end_of_a_long_text_is_read(self):
+        filler = "ka ke ki " * 30
+
+        def accuracy(**settings):
+            data = [(filler + text, label) for text, label in rows(90)]
+            model = self.fit(data=data, method="encoder", max_tokens=40, epochs=8, **settings)
+            test = [(filler + text, label) for text, label in rows(60, seed=1)]
+            return self.report("eval", model, self.write_csv("test.csv", test))["accuracy"]
+
+        for encoder in ("bert", "xlnet"):
+            self.assertGreater(accuracy(encoder=encoder, mix_share=0.5, mix_layers="6,12"), 0.9)
+        self.assertLess(accuracy(max_windows=1), 0.5)
+
     def test_cut_texts_are_reported(self):
-        data = self.write_csv("long.csv", [*rows(30), ("ba " * 100, "first")])
+        data = self.write_csv("long.csv", [*rows(30), ("ba " * 92, "first"), ("be " * 93, "first")])
         valid = self.write_csv("valid.csv", rows(6, seed=5))
-        notes = self.run_command("train", data, "-o", "m.tg", "--valid", valid, *self.arguments())
-        self.assertIn("first 48 tokens of 1 of the 31 texts", notes.stderr)
+        arguments = self.arguments(max_windows=2)
+        notes = self.run_command("train", data, "-o", "m.tg", "--valid", valid, *arguments)
+        self.assertIn("first 94 tokens of 1 of the 32 texts", notes.stderr)
 
     def test_patience_and_time_end_a_run(self):
         data = self.write_csv("train.csv", rows(60, noise=0.5))
@@ -178,6 +193,45 @@ class SettingTest(NeuralTest):
 
     def test_f32_precision_stores_no_bf16(self):
         self.assertNotIn(b'"BF16"', self.read(self.fit(precision="f32")))
+
+    def test_the_paper_preset_yields_to_given_settings(self):
+        settings = self.report("inspect", self.fit(preset="paper", epochs=1))["settings"]
+        chosen = [settings[name] for name in ("graph_step", "graph_dropout", "graph_width")]
+        self.assertEqual(chosen, ["whole", "0.5", "16"])
+
+
+class PrecisionTest(NeuralTest):
+    def test_int8_holds_weights_and_word_states_and_scores_alike(self):
+        settings = {"data": rows(90, noise=0.3), "graph_width": 128}
+        narrow = self.fit(model="narrow.tg", precision="int8", **settings)
+        wide = self.fit(model="wide.tg", precision="f32", **settings)
+        self.assertIn(b'"encoder.0.up.weight":{"dtype":"I8"', self.read(narrow))
+        self.assertIn(b'"graph.0.word_states":{"dtype":"I8"', self.read(narrow))
+        self.assertNotIn(b'"I8"', self.read(wide))
+        self.assertAlmostEqual(self.accuracy(narrow), self.accuracy(wide), delta=0.05)
+
+    def test_auto_saves_int8_only_if_validation_allows(self):
+        data = self.write_csv("train.csv", rows(60, noise=0.5))
+        saved = set()
+        for seed in range(40):
+            valid = self.write_csv("valid.csv", rows(300, seed=100 + seed, noise=0.5))
+            arguments = ["--valid", valid, *self.arguments(epochs=1, probe_epochs=0, seed=seed)]
+            notes = self.run_command("train", data, "-o", "m.tg", *arguments).stderr
+            found = re.search(r"is ([\d.]+)% in int8 and ([\d.]+)% in floats", notes)
+            if not found:
+                self.skipTest("this CPU has no 8-bit products to judge")
+            narrow, wide = map(float, found.groups())
+            in_bytes = b'"I8"' in self.read("m.tg")
+            self.assertEqual(in_bytes, wide - narrow <= 0.3, notes)
+            accuracy = self.report("eval", "m.tg", valid)["accuracy"]
+            self.assertAlmostEqual(100 * accuracy, narrow if in_bytes else wide, delta=0.4)
+            saved.add(in_bytes)
+            if len(saved) == 2:
+                return
+        self.fail(f"every model made the same choice: {saved}")
+
+    def test_auto_keeps_floats_when_it_cannot_judge(self):
+        self.assertNotIn(b'"I8"', self.read(self.fit()))
 
 
 class FailureTest(NeuralTest):

@@ -21,7 +21,8 @@ TEXTS = [
     "",
     "ok",
     "A charming, if overlong, portrait of small-town life. " * 7,
-    "Serum cholesterol fell by 18% in 240 treated patients. " * 40,
+    "Serum cholesterol fell by 18% in 240 treated patients. " * 25
+    + "No harm was seen in any arm. " * 30,
 ]
 
 
@@ -36,17 +37,34 @@ def our_vectors(encoder, precision):
     return torch.tensor([[float(x) for x in line.split()] for line in printed.splitlines()])
 
 
+def windows(encoding):
+    """The positions of each window: an even share of the text, inside its special tokens."""
+    added = [i for i, owner in enumerate(encoding.sequence_ids) if owner is None]
+    body = [i for i, owner in enumerate(encoding.sequence_ids) if owner is not None]
+    count = max(1, -(-len(body) // (MAX_TOKENS - len(added))))
+    for k in range(count):
+        yield sorted(added + body[len(body) * k // count : len(body) * (k + 1) // count])
+
+
 @torch.no_grad()
+def their_vector(model, encoding, pool):
+    vectors, memory = [], {}
+    for positions in windows(encoding):
+        inputs = {"input_ids": torch.tensor([encoding.ids])[:, positions]}
+        if isinstance(model, XLNetModel):
+            types = torch.tensor([encoding.type_ids])[:, positions]
+            inputs |= {"token_type_ids": types, "use_mems": True, **memory}
+        output = model.eval()(**inputs)
+        if isinstance(model, XLNetModel):
+            memory = {"mems": [layer[-len(positions) :] for layer in output.mems]}
+        vectors.append(pool(output.last_hidden_state[0]))
+    return torch.stack(vectors).mean(0)
+
+
 def their_vectors(model, tokenizer, pool):
     tokenizer.no_padding()
-    tokenizer.enable_truncation(MAX_TOKENS)
-    vectors = []
-    for encoding in tokenizer.encode_batch(TEXTS):
-        inputs = {"input_ids": torch.tensor([encoding.ids])}
-        if isinstance(model, XLNetModel):
-            inputs["token_type_ids"] = torch.tensor([encoding.type_ids])
-        vectors.append(pool(model.eval()(**inputs).last_hidden_state[0]))
-    return torch.stack(vectors)
+    tokenizer.no_truncation()
+    return torch.stack([their_vector(model, e, pool) for e in tokenizer.encode_batch(TEXTS)])
 
 
 def first(states):
@@ -59,14 +77,16 @@ def mean(states):
 
 class EncoderTest(unittest.TestCase):
     def check(self, encoder, expected):
-        exact, rounded = (
+        exact, rounded, in_bytes = (
             (our_vectors(encoder, precision) - expected).norm(dim=1) / expected.norm(dim=1)
-            for precision in ("f32", "auto")
+            for precision in ("f32", "bf16", "int8")
         )
         self.assertLess(exact.max().item(), 1e-4)
         self.assertLess(rounded.median().item(), 0.02)
         # BERT magnifies rounding on the empty text: PyTorch in bf16 misses it by 8%.
         self.assertLess(rounded.max().item(), 0.15)
+        print(encoder, in_bytes)
+        self.assertLess(in_bytes.median().item(), 0.08)
 
     def test_pretrained(self):
         for name, pool in (

@@ -1,4 +1,4 @@
-/* encoder_vectors ENCODER auto|f32 < TEXTS.json: prints each text's vector on a line. */
+/* encoder_vectors ENCODER PRECISION < TEXTS.json: prints each text's vector on a line. */
 #include <stdio.h>
 
 #include "method/neural/setup.h"
@@ -32,7 +32,7 @@ int main(int argc, char **argv) {
         const json_t *text = json_array_get(list, i);
         texts[i] = (tg_text){json_string_value(text), json_string_length(text)};
     }
-    tg_error error = {.message = "usage: encoder_vectors ENCODER auto|f32 < TEXTS.json"};
+    tg_error error = {.message = "usage: encoder_vectors ENCODER PRECISION < TEXTS.json"};
     tg_options_init(&options);
     tg_options_preset(&options, "graph=none mix_share=0");
     bool done = argc == 3 && tg_options_set(&options, "encoder", argv[1], &error) == TG_OK &&

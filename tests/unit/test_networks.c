@@ -44,6 +44,7 @@ static void read_task(fixture *f, const char *precision) {
     tg_options_init(&f->options);
     assert_ok(tg_options_set(&f->options, "encoder", f->folder, &test_error));
     assert_ok(tg_options_set(&f->options, "precision", precision, &test_error));
+    assert_ok(tg_options_set(&f->options, "max_windows", "1", &test_error));
     json_object_foreach(json_object_get(f->expected, "settings"), name, value) {
         assert_ok(tg_options_set(&f->options, name, json_string_value(value), &test_error));
     }

@@ -7,9 +7,21 @@
 
 /* The settings that shape the network. */
 static const char *const setting_names[] = {
-    "pooling",      "max_tokens",  "precision",   "batch_tokens", "graph",      "lambda",
-    "graph_layers", "graph_width", "graph_alpha", "graph_theta",  "graph_norm", "word_rate"};
+    "pooling",    "max_tokens",   "precision",   "batch_tokens", "graph",
+    "lambda",     "graph_layers", "graph_width", "graph_alpha",  "graph_theta",
+    "graph_norm", "word_rate",    "max_windows"};
 static const tg_setting_list settings = {"network", setting_names, TG_COUNT(setting_names)};
+
+/* Format 1 lacks the last setting: its encoders read one window. */
+static tg_status open_settings(const tg_archive *archive, tg_options *out, tg_error *error) {
+    tg_setting_list stored = settings;
+    bool one_window = !tg_archive_text(archive, "network.max_windows");
+    stored.count -= one_window;
+    TG_CHECK(tg_settings_open(&stored, archive, out, error));
+    if (one_window)
+        out->max_windows = 1;
+    return TG_OK;
+}
 
 static tg_status store_encoder(const tg_checkpoint *checkpoint, tg_archive *archive,
                                tg_error *error) {
@@ -49,9 +61,11 @@ static tg_status open_encoder(const tg_archive *archive, const char *source, con
     json_decref(json);
     TG_CHECK(status);
     out->encoder.mean_pooling = tg_is(out->options.pooling, "mean");
-    out->max_tokens = (size_t)out->options.max_tokens;
+    tg_window_limits *limits = &out->limits;
+    limits->windows = (size_t)out->options.max_windows;
+    limits->tokens = (size_t)out->options.max_tokens;
     if (out->encoder.positions)
-        out->max_tokens = TG_MIN(out->max_tokens, out->encoder.positions);
+        limits->tokens = TG_MIN(limits->tokens, out->encoder.positions);
 
     const tg_array *tokenizer;
     TG_CHECK(
@@ -63,11 +77,9 @@ static tg_status open_encoder(const tg_archive *archive, const char *source, con
                        "%s: the tokenizer has %zu tokens but the encoder only %zu", source,
                        tg_tokenizer_size(out->tokenizer), out->encoder.vocabulary);
     /* Pooling needs a token even in an empty text. */
-    tg_lists tokens = {0};
-    TG_CHECK(tg_read_tokens(out, &(tg_text){"", 0}, 1, 1, &tokens, NULL, error));
-    size_t special = tg_list_size(&tokens, 0);
-    tg_lists_free(&tokens);
-    if (!special || special >= out->max_tokens)
+    tg_tokenizer_specials(out->tokenizer, &limits->before, &limits->after);
+    size_t special = limits->before + limits->after;
+    if (!special || special >= limits->tokens)
         return tg_fail(error, TG_ERROR_UNSUPPORTED,
                        "%s: the tokenizer must add a class token and leave room for text", source);
     return TG_OK;
@@ -77,7 +89,7 @@ tg_status tg_blueprint_open(const tg_archive *archive, const char *source, size_
                             bool multi_label, tg_blueprint *out, tg_error *error) {
     out->classes = classes;
     out->multi_label = multi_label;
-    TG_CHECK(tg_settings_open(&settings, archive, &out->options, error));
+    TG_CHECK(open_settings(archive, &out->options, error));
     TG_CHECK(tg_vocabulary_open(archive, "words", &out->vocabulary, error));
     const char *config = tg_archive_text(archive, "encoder.config");
     if (config)
@@ -97,24 +109,18 @@ void tg_blueprint_close(tg_blueprint *blueprint) {
     tg_tokenizer_free(blueprint->tokenizer);
 }
 
-tg_status tg_read_tokens(const tg_blueprint *blueprint, const tg_text *texts, size_t count,
-                         int threads, tg_lists *out, size_t *cut_count, tg_error *error) {
-    return tg_tokenizer_encode(blueprint->tokenizer, texts, count, blueprint->max_tokens, threads,
-                               out, cut_count, error);
-}
-
-size_t tg_texts_that_fit(const tg_blueprint *blueprint, const tg_lists *tokens, size_t first,
-                         size_t streams) {
-    const size_t *start = tokens->start + first * streams;
-    size_t left = tokens->count / streams - first, total = start[left * streams] - start[0];
-    /* Parts of about equal size, so that the last is not a sliver. */
-    size_t limit = (size_t)blueprint->options.batch_tokens,
-           even = total / TG_CEIL_DIV(total, limit);
-    size_t count = 1;
-    while (count < left && start[count * streams] - start[0] < even &&
-           start[(count + 1) * streams] - start[0] <= limit)
-        count++;
-    return count;
+tg_status tg_read_windows(const tg_blueprint *blueprint, const tg_text *texts, size_t count,
+                          size_t streams, int threads, tg_windows *out, bool *cut,
+                          tg_error *error) {
+    size_t reach = tg_window_reach(blueprint->limits);
+    tg_lists tokens;
+    TG_CHECK(tg_tokenizer_encode(blueprint->tokenizer, texts, count * streams, reach + 1, threads,
+                                 &tokens, NULL, error));
+    for (size_t i = 0; cut && i < count; i++)
+        cut[i] = tg_list_size(&tokens, i * streams) > reach;
+    tg_status status = tg_windows_cut(&tokens, streams, blueprint->limits, out, error);
+    tg_lists_free(&tokens);
+    return status;
 }
 
 tg_status tg_read_words(const tg_blueprint *blueprint, const tg_text *texts, size_t count,

@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "graph/graph.h"
 #include "model/encoder_config.h"
+#include "model/windows.h"
 #include "store/checkpoint.h"
 #include "text/subword/tokenizer.h"
 
@@ -15,7 +16,7 @@ typedef struct {
 
     tg_tokenizer *tokenizer; /* NULL if there is no encoder */
     tg_encoder_config encoder;
-    size_t max_tokens;
+    tg_window_limits limits;
 
     tg_vocabulary vocabulary;      /* borrowed from the archive, like the two arrays */
     const float *idf, *word_scale; /* NULL if there is no graph network */
@@ -32,14 +33,18 @@ TG_MUST_USE tg_status tg_blueprint_open(const tg_archive *archive, const char *s
                                         tg_error *error);
 void tg_blueprint_close(tg_blueprint *blueprint);
 
-/* The encoder's input. No sequence is empty. `cut_count` may be NULL. */
-TG_MUST_USE tg_status tg_read_tokens(const tg_blueprint *blueprint, const tg_text *texts,
-                                     size_t count, int threads, tg_lists *out, size_t *cut_count,
-                                     tg_error *error);
+/* The encoder's input, from `count` texts of `streams` versions each. `out` starts zeroed, and is
+ * freed even after a failure. cut[count], which may be NULL, marks the texts that lose their end.
+ */
+TG_MUST_USE tg_status tg_read_windows(const tg_blueprint *blueprint, const tg_text *texts,
+                                      size_t count, size_t streams, int threads, tg_windows *out,
+                                      bool *cut, tg_error *error);
 
-/* How many texts from `first`, each of `streams` sequences, fit batch_tokens; at least one. */
-size_t tg_texts_that_fit(const tg_blueprint *blueprint, const tg_lists *tokens, size_t first,
-                         size_t streams);
+/* The texts from `first` that are encoded at once. */
+static inline tg_windows tg_next_batch(const tg_blueprint *blueprint, const tg_windows *windows,
+                                       size_t first) {
+    return tg_windows_take(windows, first, (size_t)blueprint->options.batch_tokens);
+}
 
 /* The graph network's input: texts as rows over the words. */
 typedef struct {

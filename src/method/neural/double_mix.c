@@ -81,7 +81,7 @@ static tg_status perturb_text(const tg_double_mix *mixer, tg_text text, bool rep
     tg_word_reader reader;
     tg_words_begin(&reader, text);
     /* Words far past the encoder's limit would never be read. */
-    for (int64_t kept = 0; kept < 4 * mixer->options->max_tokens;) {
+    for (int64_t kept = 0; kept < 4 * mixer->options->max_tokens * mixer->options->max_windows;) {
         const char *begin = (const char *)reader.at;
         tg_text word = tg_words_next(&reader);
         if (!word.size)

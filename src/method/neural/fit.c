@@ -14,7 +14,10 @@ enum { WANTED_STEPS = 400, FEWEST_EPOCHS = 3, MOST_EPOCHS = 20 };
 typedef struct {
     tg_trainer trainer;
     tg_snapshot best;
-    tg_scores scores; /* of the validation texts */
+    tg_scores scores;       /* of the validation texts */
+    json_t *curve;          /* each epoch's validation scores */
+    double started;         /* moved on by the time that downloads took */
+    double closing_seconds; /* what is left to do after the last step */
 } fitting;
 
 static tg_status learn(void *context, const size_t *batch, size_t count, double *loss,
@@ -65,7 +68,11 @@ static tg_status validate(void *context, tg_validation *out, tg_error *error) {
                               task->texts + task->train_count, task->valid_count, f->scores,
                               error));
     *out = tg_judge_validation(task, f->scores.logits);
-    return TG_OK;
+    json_t *point = json_pack("{s:I, s:f}", "step", (json_int_t)json_array_size(f->curve) + 1,
+                              "accuracy", out->accuracy);
+    if (isfinite(out->loss))
+        json_object_set_new(point, "loss", json_real(out->loss));
+    return json_array_append_new(f->curve, point) ? tg_out_of_memory(error) : TG_OK;
 }
 
 static tg_status keep(void *context, tg_error *error) {
@@ -97,23 +104,28 @@ static tg_course plan_course(fitting *f, const char *stage, size_t epochs) {
 
 /* New classifiers give the encoder noise for gradients. Fitting them to the bank first costs
  * little, and matters most with few steps or many classes. */
-static tg_status probe(fitting *f, double started, tg_error *error) {
+static tg_status probe(fitting *f, tg_error *error) {
     tg_trainer *trainer = &f->trainer;
     const tg_task *task = trainer->task;
     size_t documents =
         tg_has_graph(&trainer->network) ? trainer->document_count : task->train_count;
     size_t cut = 0;
+    double begun = omp_get_wtime();
     TG_CHECK(tg_fill_bank(trainer, 0, documents, task->monitor, &cut, error));
+    /* The last epoch's validation, then the saved weights' in int8 and, at half speed, in floats.
+     */
+    size_t still_encoded = documents - task->train_count + 4 * task->valid_count;
+    f->closing_seconds = (omp_get_wtime() - begun) * (double)still_encoded / (double)documents;
     if (cut)
         tg_note(task->monitor,
-                "the encoder reads only the first %zu tokens of %zu of the %zu texts (max_tokens)",
-                trainer->network.blueprint.max_tokens, cut, documents);
+                "the encoder reads only the first %zu tokens of %zu of the %zu texts (max_windows)",
+                tg_window_reach(trainer->network.blueprint.limits), cut, documents);
     TG_CHECK(tg_refresh_word_states(trainer, error));
     if (!task->options->probe_epochs)
         return TG_OK;
     tg_course course =
         plan_course(f, "fitting the classifiers", (size_t)task->options->probe_epochs);
-    course.seconds = tg_seconds_left(task->options, started) / 10;
+    course.seconds = tg_seconds_left(task->options, f->started) / 10;
     trainer->frozen = true;
     tg_status status = tg_run_course(&course, &trainer->tape, &trainer->network.parameters, error);
     trainer->frozen = false;
@@ -123,20 +135,29 @@ static tg_status probe(fitting *f, double started, tg_error *error) {
 static tg_status train(fitting *f, tg_error *error) {
     tg_trainer *trainer = &f->trainer;
     const tg_task *task = trainer->task;
-    double started = omp_get_wtime();
+    f->started += trainer->download_seconds;
     bool in_bytes =
         tg_has_encoder(&trainer->network) && tg_encoder_in_bytes(&trainer->network.encoder);
     tg_note(task->monitor, "computing with %s%s on %d thread%s", trainer->tape.device->name,
             in_bytes ? " and int8" : "", task->threads, task->threads == 1 ? "" : "s");
     if (tg_has_encoder(&trainer->network))
-        TG_CHECK(probe(f, started, error));
+        TG_CHECK(probe(f, error));
 
     tg_course course = plan_course(f, "training", (size_t)task->options->epochs);
-    course.seconds = tg_seconds_left(task->options, started);
+    course.seconds = tg_seconds_left(task->options, f->started - f->closing_seconds);
     course.validate = task->valid_count ? validate : NULL;
     course.keep = keep;
     course.keep_latest = task->valid_count < TG_FEWEST_TO_CHOOSE;
     return tg_run_course(&course, &trainer->tape, &trainer->network.parameters, error);
+}
+
+static tg_status store_curve(const json_t *curve, tg_archive *archive, tg_error *error) {
+    char *text = json_dumps(curve, JSON_COMPACT | JSON_REAL_PRECISION(4));
+    tg_status status = text ? tg_archive_set_text(archive, "training_curve", text, error)
+                            : tg_out_of_memory(error);
+    free(text);
+    TG_CHECK(status);
+    return tg_archive_set_text(archive, "training_curve_axis", "epoch", error);
 }
 
 tg_status tg_neural_fit(const tg_task *task, tg_archive *archive, tg_held_out *held_out,
@@ -145,6 +166,8 @@ tg_status tg_neural_fit(const tg_task *task, tg_archive *archive, tg_held_out *h
     TG_CHECK(tg_held_out_new(task, task->train_count, task->valid_count, held_out, error));
     TG_CHECK(TG_NEW(f, 1, error));
     f->scores = held_out->scores;
+    f->started = omp_get_wtime();
+    f->curve = json_array();
     tg_status status = tg_snapshot_open(&f->best, task, error);
     if (status == TG_OK)
         status = tg_trainer_open(&f->trainer, task, archive, error);
@@ -153,6 +176,9 @@ tg_status tg_neural_fit(const tg_task *task, tg_archive *archive, tg_held_out *h
     tg_trainer_close(&f->trainer);
     if (status == TG_OK)
         status = tg_snapshot_save(&f->best, task, archive, f->scores, error);
+    if (status == TG_OK && task->valid_count)
+        status = store_curve(f->curve, archive, error);
+    json_decref(f->curve);
     tg_snapshot_free(&f->best);
     free(f);
     return status;

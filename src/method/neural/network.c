@@ -18,7 +18,7 @@ tg_status tg_network_declare(tg_network *network, tg_error *error) {
     tg_parameters *set = &network->parameters;
     size_t width = blueprint->encoder.width;
     if (tg_has_encoder(network)) {
-        tg_encoder_declare(&network->encoder, &blueprint->encoder, blueprint->max_tokens, set,
+        tg_encoder_declare(&network->encoder, &blueprint->encoder, blueprint->limits, set,
                            &groups->encoder);
         network->head =
             tg_declare_dense(set, &groups->head, "head", width, blueprint->classes, true);
@@ -100,6 +100,7 @@ static void to_logits(float *p, size_t count, bool multi_label) {
 typedef struct {
     float *probabilities, *known, *vectors;
     size_t width; /* of a row of that one */
+    bool *cut;    /* optional */
 } results;
 
 static void run_batch(tg_tape *tape, const tg_network *network, const tg_network_batch *batch,
@@ -120,24 +121,24 @@ static tg_status run_some(tg_tape *tape, const tg_network *network, const tg_tex
     int threads = tape->device->threads;
     tg_status status;
     tg_word_rows words = {0};
-    tg_lists tokens = {0};
+    tg_windows windows = {0};
     tape->training = false;
     TG_TRY(tg_read_words(blueprint, texts, count, threads, &words, out.known, error));
     if (tg_has_encoder(network))
-        TG_TRY(tg_read_tokens(blueprint, texts, count, threads, &tokens, NULL, error));
+        TG_TRY(tg_read_windows(blueprint, texts, count, 1, threads, &windows, out.cut, error));
     for (tg_network_batch batch = {&words, 0, count}; batch.first < count;
          batch.first += batch.count) {
         if (tg_has_encoder(network)) {
-            batch.count = tg_texts_that_fit(blueprint, &tokens, batch.first, 1);
-            tg_lists sequences = tg_lists_slice(&tokens, batch.first, batch.count);
-            batch.vectors = tg_encode(tape, &network->encoder, &sequences, NULL);
+            tg_windows part = tg_next_batch(blueprint, &windows, batch.first);
+            batch.count = part.texts;
+            batch.vectors = tg_encode(tape, &network->encoder, &part, NULL);
         }
         run_batch(tape, network, &batch, out);
         TG_TRY(tg_tape_finish(tape, error));
     }
 done:
     tg_word_rows_free(&words);
-    tg_lists_free(&tokens);
+    tg_windows_free(&windows);
     return status;
 }
 
@@ -145,7 +146,8 @@ tg_status tg_network_score(tg_tape *tape, const tg_network *network, const tg_te
                            size_t count, tg_scores scores, tg_error *error) {
     size_t classes = network->blueprint.classes;
     for (size_t first = 0; first < count; first += READ_AT_ONCE) {
-        results part = {scores.logits + first * classes, scores.known + first, .width = classes};
+        tg_scores rows = tg_scores_from(scores, first, classes);
+        results part = {rows.logits, rows.known, .width = classes, .cut = rows.cut};
         TG_CHECK(run_some(tape, network, texts + first, TG_MIN(READ_AT_ONCE, count - first), part,
                           error));
     }

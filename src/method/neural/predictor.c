@@ -66,8 +66,7 @@ static tg_status answer(const request *r, size_t first, size_t count, int thread
         status = tg_network_embed(tape, network, r->texts + first, count,
                                   r->vectors + first * tg_network_width(network), error);
     } else {
-        tg_scores part = {r->scores.logits + first * network->blueprint.classes,
-                          r->scores.known + first};
+        tg_scores part = tg_scores_from(r->scores, first, network->blueprint.classes);
         status = tg_network_score(tape, network, r->texts + first, count, part, error);
     }
     tg_return_tape(&r->predictor->workspaces, tape);

@@ -1,5 +1,7 @@
 #include "method/neural/setup.h"
 
+#include <omp.h>
+
 #include "base/monitor.h"
 #include "model/encoder_import.h"
 #include "model/stored_weights.h"
@@ -12,10 +14,12 @@ static tg_status load_encoder(tg_trainer *trainer, tg_checkpoint *checkpoint, tg
     const tg_task *task = trainer->task;
     const char *name = task->options->encoder;
     tg_encoder_config config;
+    double begun = omp_get_wtime();
     TG_CHECK(tg_checkpoint_open(name, task->monitor, checkpoint, error));
     TG_CHECK(tg_encoder_config_read(checkpoint->config, name, &config, error));
     TG_CHECK(tg_double_mix_plan(&trainer->mixer, task->options, config.layers, error));
     TG_CHECK(tg_checkpoint_load(checkpoint, task->monitor, error));
+    trainer->download_seconds = omp_get_wtime() - begun;
     TG_CHECK(tg_archive_new(name, weights, error));
     return tg_encoder_import(&config, checkpoint->weights, *weights, error);
 }

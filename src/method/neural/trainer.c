@@ -5,15 +5,15 @@
 
 enum { BANK_TEXTS_AT_ONCE = 256 };
 
-static tg_status bank_tokens(tg_trainer *trainer, const tg_lists *tokens, size_t first_row,
-                             tg_error *error) {
+static tg_status bank_windows(tg_trainer *trainer, const tg_windows *windows, size_t first_row,
+                              tg_error *error) {
     tg_tape *tape = &trainer->tape;
-    for (size_t first = 0, count; first < tokens->count; first += count) {
-        count = tg_texts_that_fit(&trainer->network.blueprint, tokens, first, 1);
-        tg_lists sequences = tg_lists_slice(tokens, first, count);
-        tg_scatter(tape, tg_matrix_rows(trainer->bank, first_row + first, count), NULL,
-                   tg_encode(tape, &trainer->network.encoder, &sequences, NULL));
+    for (size_t first = 0; first < windows->texts;) {
+        tg_windows part = tg_next_batch(&trainer->network.blueprint, windows, first);
+        tg_scatter(tape, tg_matrix_rows(trainer->bank, first_row + first, part.texts), NULL,
+                   tg_encode(tape, &trainer->network.encoder, &part, NULL));
         TG_CHECK(tg_tape_finish(tape, error));
+        first += part.texts;
     }
     return TG_OK;
 }
@@ -22,15 +22,18 @@ tg_status tg_fill_bank(tg_trainer *trainer, size_t first, size_t end, const tg_m
                        size_t *cut_count, tg_error *error) {
     trainer->tape.training = false;
     for (size_t at = first; at < end;) {
-        size_t count = TG_MIN(BANK_TEXTS_AT_ONCE, end - at), cut;
-        tg_lists tokens = {0};
+        size_t count = TG_MIN(BANK_TEXTS_AT_ONCE, end - at);
+        bool cut[BANK_TEXTS_AT_ONCE];
+        tg_windows windows = {0};
         TG_CHECK(tg_progress(monitor, "encoding", at - first, end - first, error));
-        TG_CHECK(tg_read_tokens(&trainer->network.blueprint, trainer->documents + at, count,
-                                trainer->task->threads, &tokens, &cut, error));
-        tg_status status = bank_tokens(trainer, &tokens, at, error);
-        tg_lists_free(&tokens);
+        tg_status status = tg_read_windows(&trainer->network.blueprint, trainer->documents + at,
+                                           count, 1, trainer->task->threads, &windows, cut, error);
+        if (status == TG_OK)
+            status = bank_windows(trainer, &windows, at, error);
+        tg_windows_free(&windows);
         TG_CHECK(status);
-        *cut_count += cut;
+        for (size_t i = 0; i < count; i++)
+            *cut_count += cut[i];
         at += count;
     }
     return tg_progress(monitor, "encoding", end - first, end - first, error);
@@ -108,13 +111,17 @@ static void add_losses(tg_trainer *trainer, const size_t *ids, tg_network_batch 
     }
 }
 
-/* Sets the batch's vectors and stores them in the bank. Returns their mixtures, if any. */
-static tg_tensor *encode_batch(tg_trainer *trainer, const size_t *ids, const tg_lists *tokens,
+/* Takes the texts from batch->first that go through at once, sets their vectors and stores them in
+ * the bank. Returns their mixtures, if any. The whole graph couples a step's texts, so there they
+ * stay together. */
+static tg_tensor *encode_batch(tg_trainer *trainer, const size_t *ids, const tg_windows *windows,
                                const tg_mix *mix, tg_network_batch *batch) {
     tg_tape *tape = &trainer->tape;
-    size_t streams = mix ? TG_STREAMS : 1;
-    tg_lists sequences = tg_lists_slice(tokens, batch->first * streams, batch->count * streams);
-    tg_tensor *vectors = tg_encode(tape, &trainer->network.encoder, &sequences, mix);
+    tg_windows part = trainer->whole_graph
+                          ? *windows
+                          : tg_next_batch(&trainer->network.blueprint, windows, batch->first);
+    tg_tensor *vectors = tg_encode(tape, &trainer->network.encoder, &part, mix);
+    batch->count = part.texts;
     batch->vectors = mix ? tg_slice(tape, vectors, 0, batch->count) : vectors;
     tg_scatter(tape, trainer->bank, ids, batch->vectors);
     return mix ? tg_slice(tape, vectors, batch->count, batch->count) : NULL;
@@ -140,26 +147,22 @@ tg_status tg_train_step(tg_trainer *trainer, const size_t *ids, size_t count,
     tg_tape *tape = &trainer->tape;
     const tg_blueprint *blueprint = &trainer->network.blueprint;
     bool encodes = tg_has_encoder(&trainer->network) && !trainer->frozen;
-    size_t stream_count = mix ? TG_STREAMS : 1;
     tg_status status;
     tg_word_rows words = {0};
-    tg_lists tokens = {0};
+    tg_windows windows = {0};
     TG_TRY(read_batch_words(trainer, ids, count, &words, error));
     if (encodes)
-        TG_TRY(tg_read_tokens(blueprint, streams, count * stream_count, trainer->task->threads,
-                              &tokens, NULL, error));
+        TG_TRY(tg_read_windows(blueprint, streams, count, mix ? TG_STREAMS : 1,
+                               trainer->task->threads, &windows, NULL, error));
     *loss = 0;
     tape->training = true;
-    /* A step goes in parts whose gradients add up. The whole graph couples a batch's texts, so
-     * there it stays in one piece. */
+    /* A step goes in parts whose gradients add up. */
     for (tg_network_batch batch = {&words, 0, count}; batch.first < count;
          batch.first += batch.count) {
         const size_t *part = ids + batch.first;
         tg_tensor *mixed = NULL;
-        if (encodes && !trainer->whole_graph)
-            batch.count = tg_texts_that_fit(blueprint, &tokens, batch.first, stream_count);
         if (encodes)
-            mixed = encode_batch(trainer, part, &tokens, mix, &batch);
+            mixed = encode_batch(trainer, part, &windows, mix, &batch);
         else if (trainer->frozen)
             batch.vectors = tg_gather(tape, tg_constant(tape, trainer->bank), part, batch.count);
         add_losses(trainer, part, batch, mixed, 1 / (float)count);
@@ -169,6 +172,6 @@ tg_status tg_train_step(tg_trainer *trainer, const size_t *ids, size_t count,
     trainer->stale_steps++;
 done:
     tg_word_rows_free(&words);
-    tg_lists_free(&tokens);
+    tg_windows_free(&windows);
     return status;
 }

@@ -20,6 +20,8 @@ typedef struct {
     tg_matrix bank;         /* [documents, encoder width]: each one's latest vector */
     tg_tensor *node_inputs; /* with no encoder: [nodes, graph width], learned */
 
+    double download_seconds;
+
     bool whole_graph;   /* each step runs the whole graph, as in the papers */
     bool frozen;        /* steps read the bank and leave the encoder alone */
     size_t stale_steps; /* since the word states were cached */

@@ -75,6 +75,11 @@ size_t tg_tokenizer_size(const tg_tokenizer *tokenizer) {
     return tokenizer->id_count;
 }
 
+void tg_tokenizer_specials(const tg_tokenizer *tokenizer, size_t *before, size_t *after) {
+    *before = tokenizer->post_processor.before.count;
+    *after = tokenizer->post_processor.after.count;
+}
+
 void tg_tokenizer_free(tg_tokenizer *tokenizer) {
     if (!tokenizer)
         return;

@@ -20,4 +20,7 @@ TG_MUST_USE tg_status tg_tokenizer_encode(const tg_tokenizer *tokenizer, const t
 /* The largest id that it can emit, plus one. */
 size_t tg_tokenizer_size(const tg_tokenizer *tokenizer);
 
+/* How many special tokens go before a text, and after it. */
+void tg_tokenizer_specials(const tg_tokenizer *tokenizer, size_t *before, size_t *after);
+
 void tg_tokenizer_free(tg_tokenizer *tokenizer);
