@@ -58,6 +58,8 @@ static const flag flags[] = {
      "Explain this label, not the predicted one"},
     {"trials", "N", EXPLAIN, WHOLE, INTO(trials),
      "Most times to classify each text; by default as suits the model and the text"},
+    {"report", "FILE.html", EVAL, DESTINATION, INTO(page),
+     "Also write a page with the confusion matrix and its texts, curves and a map"},
     {"json", NULL, EVAL | INSPECT, SWITCH, INTO(json), "Print one JSON object"},
     {"json", NULL, EXPLAIN, SWITCH, INTO(json), "Print a line of JSON for each record"},
     {"port", "N", SERVE, WORD, INTO(port), "8080 by default; 0 takes any that is free"},

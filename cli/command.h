@@ -32,7 +32,7 @@ enum { MOST_OPERANDS = 2 };
 
 typedef struct {
     const char *operands[MOST_OPERANDS]; /* NULL where left out */
-    const char *output, *valid, *unlabeled, *format, *plot, *class_name;
+    const char *output, *valid, *unlabeled, *format, *plot, *page, *class_name;
     const char *host, *port, *allowed_hosts;
     size_t top_k, trials, limit, max_body, max_connections, idle_timeout; /* 0 where left out */
     int threads;                                                          /* 0: every CPU */

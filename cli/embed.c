@@ -1,10 +1,9 @@
 /* With a model and no plot, records stream through. Otherwise they are read first: a map needs
  * their labels, and the walk graph needs every text. */
 #include <stdlib.h>
-#include <strings.h>
 #include <unistd.h>
 
-#include "map/map.h"
+#include "map/sample.h"
 #include "progress.h"
 #include "stream.h"
 #include "vectors.h"
@@ -22,22 +21,10 @@ typedef struct {
     const tg_embedder *embedder; /* that one, or the model's */
     vector_file file;
 
-    size_t *shown, shown_count; /* the records on the map, ascending */
-    float *shown_vectors;       /* [shown_count, width] */
+    map_sample map; /* empty without --plot */
 } embedding;
 
 /* ---- What was asked for ---- */
-
-/* A file with one of these extensions could not be opened if it held SVG. */
-static tg_status check_plot_name(const char *path, tg_error *error) {
-    static const char *const others[] = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".eps"};
-    const char *extension = path ? strrchr(path, '.') : NULL;
-    for (size_t i = 0; extension && i < COUNT(others); i++)
-        if (strcasecmp(extension, others[i]) == 0)
-            return fail(error, TG_ERROR_ARGUMENT,
-                        "cannot write a %s file; --plot draws SVG, so name a .svg file", extension);
-    return TG_OK;
-}
 
 /* A model's vectors were fixed in training, so only reading and drawing can be changed. */
 static tg_status check_settings_of_model(const invocation *call, tg_error *error) {
@@ -61,7 +48,8 @@ static tg_status assign_operands(embedding *run, tg_error *error) {
     if (call->words && (operands[1] || call->plot || call->with_ids))
         return fail(error, TG_ERROR_ARGUMENT,
                     "--words takes a MODEL or DATA, not both, and neither --plot nor --id");
-    CHECK(check_plot_name(call->plot, error));
+    if (call->plot)
+        CHECK(check_extension(call->plot, "--plot draws SVG, so name a .svg file", error));
     if (with_model)
         CHECK(check_settings_of_model(call, error));
     run->model_path = with_model ? operands[0] : NULL;
@@ -121,10 +109,11 @@ static tg_status load_inputs(embedding *run, tg_error *error) {
 /* ---- Vectors ---- */
 
 static void keep_shown(const embedding *run, const float *vectors, size_t first, size_t count) {
+    const map_sample *map = &run->map;
     size_t width = run->file.width;
-    for (size_t s = 0; s < run->shown_count; s++)
-        if (run->shown[s] >= first && run->shown[s] < first + count)
-            memcpy(run->shown_vectors + s * width, vectors + (run->shown[s] - first) * width,
+    for (size_t s = 0; s < map->count; s++)
+        if (map->shown[s] >= first && map->shown[s] < first + count)
+            memcpy(map->vectors + s * width, vectors + (map->shown[s] - first) * width,
                    width * sizeof *vectors);
 }
 
@@ -182,37 +171,13 @@ static tg_status write_texts(embedding *run, tg_error *error) {
 
 /* ---- The map ---- */
 
-static tg_status embed_shown(embedding *run, tg_error *error) {
-    tg_text *texts = allocate(run->shown_count, sizeof *texts);
-    for (size_t s = 0; s < run->shown_count; s++)
-        texts[s] = tg_dataset_texts(run->data)[run->shown[s]];
-    tg_status status = tg_embed(run->embedder, texts, run->shown_count, run->call->threads,
-                                run->shown_vectors, error);
-    free(texts);
-    return status;
-}
-
 static tg_status write_map(embedding *run, tg_error *error) {
-    const invocation *call = run->call;
-    size_t count = tg_dataset_size(run->data), width = tg_embedder_width(run->embedder);
-    run->shown = allocate(count, sizeof *run->shown);
-    run->shown_count = tg_map_sample(count, call->options, run->shown);
-    run->shown_vectors = allocate(run->shown_count * width, sizeof *run->shown_vectors);
-    if (run->shown_count < count)
-        note(call->monitor, "the map shows a random %zu of the %zu texts; map_points sets how many",
-             run->shown_count, count);
-    CHECK(run->writes_vectors ? write_texts(run, error) : embed_shown(run, error));
-
-    tg_point *points = allocate(run->shown_count, sizeof *points);
+    run->map = map_sample_new(run->call, run->data, run->embedder);
+    CHECK(run->writes_vectors ? write_texts(run, error) : map_sample_embed(&run->map, error));
     buffer svg = {0};
-    tg_status status = tg_map_vectors(run->shown_vectors, run->shown_count, width, call->options,
-                                      call->monitor, points, error);
-    if (status == TG_OK) {
-        put_map(&svg, &(text_map){run->data, run->model, run->shown_count, run->shown, points});
-        progress_erase();
+    tg_status status = map_sample_draw(&run->map, run->model, &svg, error);
+    if (status == TG_OK)
         status = output_write(&run->plot, svg.data, svg.size, error);
-    }
-    free(points);
     free(svg.data);
     return status;
 }
@@ -229,8 +194,7 @@ static tg_status run_embed(const invocation *call, tg_error *error) {
     embedding run = {call};
     tg_status status = output_close(&run.out, embed(&run, error), error);
     status = output_close(&run.plot, status, error);
-    free(run.shown);
-    free(run.shown_vectors);
+    map_sample_free(&run.map);
     tg_embedder_free(run.learnt);
     tg_dataset_free(run.data);
     tg_model_free(run.model);

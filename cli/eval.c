@@ -1,4 +1,5 @@
 #include "escape.h"
+#include "html/page.h"
 #include "report.h"
 
 enum { PRINTED_CONFUSIONS = 10 };
@@ -39,26 +40,48 @@ static void print_evaluation(json_t *report) {
     print_confusions(json_object_get(report, "confusions"));
 }
 
-static tg_status evaluate(const invocation *call, const tg_model *model, char **report,
-                          tg_error *error) {
+typedef struct {
+    output page; /* open if --report names one */
+    tg_model *model;
     tg_dataset *data;
-    CHECK(tg_model_label_rules(model, call->options, error));
+    char *text;
+    json_t *report;
+} evaluation;
+
+static tg_status open_page(const invocation *call, output *page, tg_error *error) {
+    if (is_standard(call->page))
+        return fail(error, TG_ERROR_ARGUMENT, "--report needs a file, such as report.html");
+    CHECK(check_extension(call->page, "--report writes HTML, so name a .html file", error));
+    CHECK(check_distinct(call->page, call->operands[0], error));
+    CHECK(check_distinct(call->page, call->operands[1], error));
+    return output_open(call->page, page, error);
+}
+
+static tg_status evaluate(const invocation *call, evaluation *run, tg_error *error) {
+    if (call->page)
+        CHECK(open_page(call, &run->page, error));
+    CHECK(tg_model_load(call->operands[0], &run->model, error));
+    CHECK(tg_model_label_rules(run->model, call->options, error));
     CHECK(tg_dataset_read(call->operands[1], TG_LABELS_REQUIRED, call->options,
-                          tg_model_columns(model), call->monitor, &data, error));
-    tg_status status = tg_evaluate(model, data, call->threads, call->monitor, report, error);
-    tg_dataset_free(data);
-    return status;
+                          tg_model_columns(run->model), call->monitor, &run->data, error));
+    CHECK((call->page ? tg_evaluate_in_detail : tg_evaluate)(run->model, run->data, call->threads,
+                                                             call->monitor, &run->text, error));
+    run->report = allocated(json_loads(run->text, JSON_ALLOW_NUL, NULL));
+    if (call->page)
+        CHECK(write_page(call, run->model, run->data, run->report, &run->page, error));
+    json_object_del(run->report, "details");
+    return TG_OK;
 }
 
 static tg_status run_eval(const invocation *call, tg_error *error) {
-    tg_model *model;
-    char *report = NULL;
-    CHECK(tg_model_load(call->operands[0], &model, error));
-    tg_status status = evaluate(call, model, &report, error);
+    evaluation run = {0};
+    tg_status status = output_close(&run.page, evaluate(call, &run, error), error);
     if (status == TG_OK)
-        print_report(call, json_loads(report, 0, NULL), print_evaluation);
-    tg_string_free(report);
-    tg_model_free(model);
+        print_report(call, json_incref(run.report), print_evaluation);
+    json_decref(run.report);
+    tg_string_free(run.text);
+    tg_dataset_free(run.data);
+    tg_model_free(run.model);
     return status;
 }
 
@@ -69,8 +92,9 @@ const command eval_command = {
     .summary = "Score a model on labelled texts",
     .details = "Use texts that it was not trained on. A label unseen in training counts as an "
                "error.\n\n"
-               "  textgraft eval tickets.tg last-week.csv",
-    .setting_groups = "reading",
+               "  textgraft eval tickets.tg last-week.csv\n"
+               "  textgraft eval tickets.tg last-week.csv --report report.html",
+    .setting_groups = "reading map",
     .fewest_operands = 2,
     .most_operands = 2,
     .run = run_eval,

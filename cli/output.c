@@ -47,6 +47,15 @@ tg_status choose_format(const invocation *call, const named_format *formats, con
     return TG_OK;
 }
 
+tg_status check_extension(const char *path, const char *remedy, tg_error *error) {
+    static const char *const others[] = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".eps"};
+    const char *extension = strrchr(path, '.');
+    for (size_t i = 0; extension && i < COUNT(others); i++)
+        if (strcasecmp(extension, others[i]) == 0)
+            return fail(error, TG_ERROR_ARGUMENT, "cannot write a %s file; %s", extension, remedy);
+    return TG_OK;
+}
+
 tg_status fail_to_write(const char *name, tg_error *error) {
     return fail(error, errno == EPIPE ? TG_ERROR_CANCELLED : TG_ERROR_IO, "cannot write %s: %s",
                 name, strerror(errno));

@@ -24,6 +24,9 @@ typedef struct {
 tg_status choose_format(const invocation *call, const named_format *formats, const char *choices,
                         int *value, tg_error *error);
 
+/* Refuses the name of a picture or a PDF, which could not be opened if it held SVG or HTML. */
+tg_status check_extension(const char *path, const char *remedy, tg_error *error);
+
 /* Refuses an output that is the same regular file as an input, under any name. */
 tg_status check_distinct(const char *output_path, const char *input_path, tg_error *error);
 

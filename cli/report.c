@@ -25,6 +25,11 @@ void put_json(buffer *out, const json_t *json, size_t flags) {
         allocated(NULL);
 }
 
+json_t *file_name_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return json_string(slash ? slash + 1 : path);
+}
+
 double number_in(const json_t *object, const char *key) {
     return json_number_value(json_object_get(object, key));
 }

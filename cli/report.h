@@ -12,6 +12,9 @@ void print_report(const invocation *call, json_t *report, void (*print_text)(jso
 /* On one line, in ASCII. `flags` are further ones of Jansson's. */
 void put_json(buffer *out, const json_t *json, size_t flags);
 
+/* The last part of a path, as a JSON string; NULL unless it is UTF-8. */
+json_t *file_name_of(const char *path);
+
 /* A model's description may come from a stranger, so a missing or mistyped member is 0 or "". */
 double number_in(const json_t *object, const char *key);
 const char *string_in(const json_t *object, const char *key);

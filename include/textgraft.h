@@ -262,6 +262,10 @@ TG_API const char *tg_abstention_name(tg_abstention abstention);
  * tg_string_free; docs/command.md lists its keys. A label unseen in training counts as an error. */
 TG_API tg_status tg_evaluate(const tg_model *model, const tg_dataset *data, int threads,
                              const tg_monitor *monitor, char **report, tg_error *error);
+/* The same, with a key `details`: the confusion matrix with examples, and the curves of calibration
+ * and coverage. docs/report.md describes it. */
+TG_API tg_status tg_evaluate_in_detail(const tg_model *model, const tg_dataset *data, int threads,
+                                       const tg_monitor *monitor, char **report, tg_error *error);
 TG_API void tg_string_free(char *string);
 
 /* ---- Explanation ---- */

@@ -39,8 +39,7 @@ static void put_fitted(buffer *out, const char *text, float size, float most) {
 /* ---- Heading ---- */
 
 static void put_title(buffer *out, const text_map *map) {
-    const char *path = tg_dataset_layout(map->data)->name, *slash = strrchr(path, '/');
-    json_t *name = json_string(slash ? slash + 1 : path); /* NULL unless it is UTF-8 */
+    json_t *name = file_name_of(tg_dataset_layout(map->data)->name);
     put_fitted(out, name ? json_string_value(name) : "Texts", 22, PANEL_WIDTH - 2 * MARGIN);
     json_decref(name);
 }

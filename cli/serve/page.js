@@ -1,4 +1,3 @@
-// Texts and labels enter the page only as text nodes, never as markup.
 "use strict";
 
 const TOP_LABELS = 5;
@@ -7,15 +6,6 @@ const REASONS = {
   unknown: "It knows none of these words.",
   unsure: "Its confidence is below the threshold of its target precision.",
 };
-
-const byId = (id) => document.getElementById(id);
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
-
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
 
 async function ask(path, body) {
   const response = await fetch(path, body && { method: "POST", body: JSON.stringify(body) });
@@ -29,14 +19,9 @@ function showPrediction(text, prediction) {
   byId("verdict").textContent = prediction.abstain
     ? `The model abstains, and this is only its best guess. ${REASONS[prediction.reason]}`
     : `Confidence ${percent(prediction.confidence)}`;
-  byId("top").replaceChildren(...prediction.top.map(({ label, confidence }) => {
-    const fill = element("div");
-    fill.style.width = percent(confidence);
-    return element("button", { value: label, onclick: () => classify(text, label) },
-      element("span", {}, label),
-      element("div", { className: "bar" }, fill),
-      element("span", {}, percent(confidence)));
-  }));
+  byId("top").replaceChildren(...prediction.top.map(({ label, confidence }) =>
+    element("button", { value: label, onclick: () => classify(text, label) },
+      element("span", {}, label), bar(confidence), element("span", {}, percent(confidence)))));
 }
 
 // Spans count bytes of UTF-8, so the text is cut as bytes.

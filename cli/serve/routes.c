@@ -27,6 +27,7 @@ static const struct {
     [HEALTH_ROUTE] = {"/health", "GET", JSON_TYPE},
     [METRICS_ROUTE] = {"/metrics", "GET", "text/plain; version=0.0.4; charset=utf-8"},
     {"/", "GET", "text/html; charset=utf-8", serve_page_html},
+    {"/dom.js", "GET", "text/javascript; charset=utf-8", dom_js},
     {"/page.js", "GET", "text/javascript; charset=utf-8", serve_page_js},
     {"/page.css", "GET", "text/css; charset=utf-8", serve_page_css},
     {"/theme.css", "GET", "text/css; charset=utf-8", theme_css},

@@ -1,32 +1,25 @@
 #include "api/description.h"
+#include "api/details.h"
 #include "api/model.h"
+#include "api/scan.h"
 #include "base/monitor.h"
 #include "data/dataset.h"
 
-enum { BATCH_TEXTS = 1024, LISTED_CONFUSIONS = 20 };
+enum { LISTED_CONFUSIONS = 20 };
 
-static tg_status tally_dataset(const tg_model *model, const tg_dataset *data, const tg_lists *truth,
-                               int threads, const tg_monitor *monitor, tg_tally *tally,
-                               tg_error *error) {
-    size_t classes = tg_model_class_count(model);
-    tg_prediction *predictions = NULL;
-    float *probabilities = NULL;
-    tg_status status;
-    TG_TRY(TG_NEW(predictions, BATCH_TEXTS, error));
-    TG_TRY(TG_NEW(probabilities, BATCH_TEXTS * classes, error));
-    for (size_t first = 0; first < data->count; first += BATCH_TEXTS) {
-        size_t count = TG_MIN(BATCH_TEXTS, data->count - first);
-        TG_TRY(tg_progress(monitor, "evaluating", first, data->count, error));
-        TG_TRY(tg_predict(model, data->texts + first, count, threads, predictions, probabilities,
-                          error));
-        TG_TRY(tg_tally_add(tally, tg_lists_slice(truth, first, count), predictions, probabilities,
-                            classes, error));
-    }
-    tg_tally_rank_confusions(tally);
-done:
-    free(predictions);
-    free(probabilities);
-    return status;
+typedef struct {
+    const tg_model *model;
+    const tg_dataset *data;
+    tg_mapped_labels truth;
+    tg_tally tally;
+    tg_breakdown *breakdown; /* NULL unless details are wanted */
+} evaluation;
+
+static tg_status tally_batch(void *context, const tg_scanned *batch, tg_error *error) {
+    evaluation *e = context;
+    return tg_tally_add(&e->tally, tg_lists_slice(&e->truth.labels, batch->first, batch->count),
+                        batch->predictions, batch->probabilities, tg_model_class_count(e->model),
+                        error);
 }
 
 static json_t *describe_classes(const tg_tally *tally, const char *const *names, size_t trained) {
@@ -63,17 +56,20 @@ static json_t *describe_confusions(const tg_tally *tally, const char *const *nam
     return list;
 }
 
-static json_t *describe_evaluation(const tg_model *model, const tg_dataset *data,
-                                   const tg_tally *tally, const char *const *names) {
-    json_t *report = tg_describe_scores(tally);
+static json_t *describe_evaluation(const evaluation *e) {
+    const char *const *names = e->truth.class_names;
+    json_t *report = tg_describe_scores(&e->tally);
     /* clang-format off */
-    json_t *details = json_pack("{s:I, s:b, s:o, s:o}",
-        "unlabeled", (json_int_t)(data->count - tally->documents),
-        "multi_label", tg_model_is_multi_label(model),
-        "classes", describe_classes(tally, names, tg_model_class_count(model)),
-        "confusions", describe_confusions(tally, names));
+    json_t *more = json_pack("{s:I, s:b, s:o, s:o}",
+        "unlabeled", (json_int_t)e->tally.unlabeled,
+        "multi_label", tg_model_is_multi_label(e->model),
+        "classes", describe_classes(&e->tally, names, tg_model_class_count(e->model)),
+        "confusions", describe_confusions(&e->tally, names));
     /* clang-format on */
-    if (json_object_update_new(report, details)) {
+    if (json_object_update_new(report, more) ||
+        (e->breakdown &&
+         json_object_set_new(report, "details",
+                             tg_describe_details(e->breakdown, e->data, &e->truth)))) {
         json_decref(report);
         return NULL;
     }
@@ -91,23 +87,42 @@ static void note_foreign_labels(const tg_model *model, const tg_dataset *data,
                 data->layout.name, data->class_names[0], model->class_names[0]);
 }
 
-tg_status tg_evaluate(const tg_model *model, const tg_dataset *data, int threads,
-                      const tg_monitor *monitor, char **report, tg_error *error) {
+static tg_status evaluate(evaluation *e, int threads, const tg_monitor *monitor, char **report,
+                          tg_error *error) {
+    const tg_model *model = e->model;
+    const tg_dataset *data = e->data;
     if (!data->labeled_count)
         return tg_fail(error, TG_ERROR_FORMAT, "%s: no text has a label to be compared with",
                        data->layout.name);
-    tg_mapped_labels truth = {0};
-    tg_tally tally = {0};
     tg_status status;
     TG_TRY(tg_dataset_map_labels(data, model->class_names, tg_model_class_count(model),
-                                 tg_model_keeps_case(model), &truth, error));
-    note_foreign_labels(model, data, &truth, monitor);
-    TG_TRY(tg_tally_init(&tally, truth.classes, error));
-    TG_TRY(tally_dataset(model, data, &truth.labels, threads, monitor, &tally, error));
-    TG_TRY(tg_json_to_text(describe_evaluation(model, data, &tally, truth.class_names), report,
-                           error));
+                                 tg_model_keeps_case(model), &e->truth, error));
+    note_foreign_labels(model, data, &e->truth, monitor);
+    TG_TRY(tg_tally_init(&e->tally, e->truth.classes, error));
+    e->tally.observe = e->breakdown ? tg_breakdown_add : NULL;
+    e->tally.observer = e->breakdown;
+    TG_TRY(tg_scan(&(tg_scanner){model, threads, monitor, "evaluating", tally_batch, e},
+                   data->texts, data->count, error));
+    tg_tally_rank_confusions(&e->tally);
+    if (e->breakdown)
+        tg_breakdown_sort(e->breakdown);
+    TG_TRY(tg_json_to_text(describe_evaluation(e), report, error));
 done:
-    tg_tally_free(&tally);
-    tg_mapped_labels_free(&truth);
+    tg_tally_free(&e->tally);
+    tg_mapped_labels_free(&e->truth);
+    return status;
+}
+
+tg_status tg_evaluate(const tg_model *model, const tg_dataset *data, int threads,
+                      const tg_monitor *monitor, char **report, tg_error *error) {
+    return evaluate(&(evaluation){model, data}, threads, monitor, report, error);
+}
+
+tg_status tg_evaluate_in_detail(const tg_model *model, const tg_dataset *data, int threads,
+                                const tg_monitor *monitor, char **report, tg_error *error) {
+    tg_breakdown breakdown = {0};
+    tg_status status = evaluate(&(evaluation){model, data, .breakdown = &breakdown}, threads,
+                                monitor, report, error);
+    tg_breakdown_free(&breakdown);
     return status;
 }

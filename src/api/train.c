@@ -99,6 +99,15 @@ static tg_status choose_thresholds(training *run, tg_error *error) {
     return TG_OK;
 }
 
+/* A method may leave the course of its training in the archive. */
+static json_t *describe_training_curve(const tg_archive *archive) {
+    const char *curve = tg_archive_text(archive, "training_curve");
+    if (!curve)
+        return json_object();
+    return json_pack("{s:o, s:s*}", "training_curve", json_loads(curve, 0, NULL),
+                     "training_curve_axis", tg_archive_text(archive, "training_curve_axis"));
+}
+
 static tg_status store_description(training *run, const tg_dataset *data, tg_error *error) {
     const tg_task *task = &run->task;
     /* clang-format off */
@@ -121,6 +130,10 @@ static tg_status store_description(training *run, const tg_dataset *data, tg_err
         "held_out", tg_describe_scores(&run->tally),
         "settings", tg_describe_settings(&run->options));
     /* clang-format on */
+    if (json_object_update_new(description, describe_training_curve(run->archive))) {
+        json_decref(description);
+        return tg_out_of_memory(error);
+    }
     char *text;
     TG_CHECK(tg_json_to_text(description, &text, error));
     tg_status status = tg_archive_set_text(run->archive, TG_DESCRIPTION_KEY, text, error);

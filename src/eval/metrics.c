@@ -4,14 +4,15 @@
 
 #include "base/memory.h"
 
-typedef struct {
-    const int32_t *predicted; /* the likeliest first */
-    size_t predicted_count;
-    const int32_t *truth;
-    size_t truth_count;
-    float confidence; /* in predicted[0] */
-    bool answered;
-} text_outcome;
+bool tg_first_is_right(const tg_outcome *outcome) {
+    return tg_contains(outcome->truth, outcome->truth_count, outcome->predicted[0]);
+}
+
+int32_t tg_taken_for(const tg_outcome *outcome, int32_t label) {
+    if (tg_contains(outcome->predicted, outcome->predicted_count, label))
+        return label;
+    return tg_first_is_right(outcome) ? -1 : outcome->predicted[0];
+}
 
 tg_status tg_tally_init(tg_tally *tally, size_t classes, tg_error *error) {
     *tally = (tg_tally){.classes = classes};
@@ -32,18 +33,18 @@ static void add_counts(tg_counts *total, tg_counts counts) {
     total->support += counts.support;
 }
 
-/* A wrong likeliest label is confused with each true label that was missed. */
-static tg_status add_confusions(tg_tally *tally, const text_outcome *outcome, tg_error *error) {
+static tg_status add_confusions(tg_tally *tally, const tg_outcome *outcome, tg_error *error) {
     TG_CHECK(TG_RESERVE(tally->confusions, tally->confusion_capacity,
                         tally->confusion_count + outcome->truth_count, error));
-    for (size_t i = 0; i < outcome->truth_count; i++)
-        if (!tg_contains(outcome->predicted, outcome->predicted_count, outcome->truth[i]))
-            tally->confusions[tally->confusion_count++] =
-                (tg_confusion){outcome->truth[i], outcome->predicted[0], 1};
+    for (size_t i = 0; i < outcome->truth_count; i++) {
+        int32_t truth = outcome->truth[i], taken_for = tg_taken_for(outcome, truth);
+        if (taken_for >= 0 && taken_for != truth)
+            tally->confusions[tally->confusion_count++] = (tg_confusion){truth, taken_for, 1};
+    }
     return TG_OK;
 }
 
-static tg_status add_outcome(tg_tally *tally, const text_outcome *outcome, tg_error *error) {
+static tg_status add_outcome(tg_tally *tally, const tg_outcome *outcome, tg_error *error) {
     tg_counts counts = {0, outcome->predicted_count, outcome->truth_count};
     for (size_t i = 0; i < outcome->truth_count; i++)
         tally->per_class[outcome->truth[i]].support++;
@@ -60,25 +61,28 @@ static tg_status add_outcome(tg_tally *tally, const text_outcome *outcome, tg_er
         add_counts(&tally->in_answers, counts);
     }
 
-    bool first_right = tg_contains(outcome->truth, outcome->truth_count, outcome->predicted[0]);
-    size_t bin = (size_t)((double)outcome->confidence * TG_CALIBRATION_BINS);
-    tally->excess_confidence[TG_MIN(bin, TG_CALIBRATION_BINS - 1)] +=
-        (double)outcome->confidence - first_right;
-    return first_right ? TG_OK : add_confusions(tally, outcome, error);
+    tally->excess_confidence[tg_calibration_bin(outcome->confidence)] +=
+        (double)outcome->confidence - tg_first_is_right(outcome);
+    if (tally->observe)
+        TG_CHECK(tally->observe(tally->observer, outcome, error));
+    return add_confusions(tally, outcome, error);
 }
 
 tg_status tg_tally_add(tg_tally *tally, tg_lists truth, const tg_prediction *predictions,
                        const float *probabilities, size_t width, tg_error *error) {
     for (size_t i = 0; i < truth.count; i++) {
-        text_outcome outcome = {.predicted = tally->predicted,
-                                .predicted_count = (size_t)predictions[i].label_count,
-                                .truth = tg_list(&truth, i),
-                                .truth_count = tg_list_size(&truth, i),
-                                .confidence = predictions[i].confidence,
-                                .answered = predictions[i].abstention == TG_ANSWERED};
+        tg_outcome outcome = {.text = tally->documents + tally->unlabeled,
+                              .predicted = tally->predicted,
+                              .predicted_count = (size_t)predictions[i].label_count,
+                              .truth = tg_list(&truth, i),
+                              .truth_count = tg_list_size(&truth, i),
+                              .probabilities = probabilities + i * width,
+                              .confidence = predictions[i].confidence,
+                              .answered = predictions[i].abstention == TG_ANSWERED};
+        tally->unlabeled += !outcome.truth_count;
         if (!outcome.truth_count)
             continue;
-        tg_top_classes(probabilities + i * width, width, outcome.predicted_count, tally->predicted);
+        tg_top_classes(outcome.probabilities, width, outcome.predicted_count, tally->predicted);
         TG_CHECK(add_outcome(tally, &outcome, error));
     }
     return TG_OK;
@@ -136,6 +140,10 @@ double tg_macro_f1(const tg_tally *tally) {
         present += tally->per_class[c].predicted || tally->per_class[c].support;
     }
     return total * tg_ratio(1, present);
+}
+
+size_t tg_calibration_bin(float confidence) {
+    return TG_MIN((size_t)((double)confidence * TG_CALIBRATION_BINS), TG_CALIBRATION_BINS - 1U);
 }
 
 double tg_calibration_error(const tg_tally *tally) {

@@ -15,8 +15,26 @@ typedef struct {
     size_t count;
 } tg_confusion;
 
+/* What was said of one labelled text. */
+typedef struct {
+    size_t text;              /* its number among all that the tally has been given */
+    const int32_t *predicted; /* the likeliest first */
+    size_t predicted_count;
+    const int32_t *truth;
+    size_t truth_count;
+    const float *probabilities;
+    float confidence; /* in predicted[0] */
+    bool answered;
+} tg_outcome;
+
+bool tg_first_is_right(const tg_outcome *outcome);
+/* What a true label was taken for: itself if it was given, or else the likeliest label if that is
+ * wrong. -1 if it was only missed. */
+int32_t tg_taken_for(const tg_outcome *outcome, int32_t label);
+
 typedef struct {
     size_t classes, documents;
+    size_t unlabeled;
     size_t exact;         /* texts with every label right */
     size_t answered;      /* texts on which the model did not abstain */
     tg_counts *per_class; /* [classes] */
@@ -25,6 +43,9 @@ typedef struct {
     int32_t *predicted;                            /* [classes]: scratch */
     tg_confusion *confusions;
     size_t confusion_count, confusion_capacity;
+    /* If set, it is shown each outcome. */
+    tg_status (*observe)(void *observer, const tg_outcome *outcome, tg_error *error);
+    void *observer;
 } tg_tally;
 
 TG_MUST_USE tg_status tg_tally_init(tg_tally *tally, size_t classes, tg_error *error);
@@ -55,6 +76,7 @@ double tg_recall(tg_counts counts);
 double tg_f1(tg_counts counts);
 /* The mean over the classes that occur among the true or the predicted labels. */
 double tg_macro_f1(const tg_tally *tally);
+size_t tg_calibration_bin(float confidence);
 /* The gap between confidence and accuracy, averaged over bins of equal width. */
 double tg_calibration_error(const tg_tally *tally);
 
