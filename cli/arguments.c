@@ -42,15 +42,18 @@ static const flag flags[] = {
     {"epochs", "N", TRAIN, SETTING},
     {"time", "DURATION", TRAIN | AUDIT, SETTING},
     {"target-precision", "P", TRAIN | DISTILL, SETTING},
-    {"seed", "N", TRAIN | EMBED | AUDIT | DISTILL, SETTING},
-    {"output", "FILE", PREDICT | EMBED | EXPLAIN | AUDIT, DESTINATION, INTO(output),
+    {"seed", "N", TRAIN | EMBED | AUDIT | DISTILL | AUGMENT, SETTING},
+    {"output", "FILE", PREDICT | EMBED | EXPLAIN | AUDIT | AUGMENT, DESTINATION, INTO(output),
      "Write to this file, not to standard output", 'o'},
     {"top-k", "K", PREDICT, WHOLE, INTO(top_k), "Also list the K likeliest labels"},
-    {"id", "COL", PREDICT | EMBED | EXPLAIN | AUDIT, SETTING},
+    {"id", "COL", PREDICT | EMBED | EXPLAIN | AUDIT | AUGMENT, SETTING},
     {"format", "FORMAT", PREDICT | AUDIT, WORD, INTO(format),
      "tsv, csv or jsonl; by default -o's extension, or tsv"},
     {"format", "FORMAT", EMBED, WORD, INTO(format),
      "npy, tsv or word2vec; by default -o's extension, or tsv"},
+    {"format", "FORMAT", AUGMENT, WORD, INTO(format),
+     "jsonl, csv or tsv; by default -o's extension, or jsonl"},
+    {"translator", "HUB_ID|DIR", AUGMENT, SETTING},
     {"words", NULL, EMBED, SWITCH, INTO(words), "Give the vectors of words, not of texts"},
     {"plot", "FILE.svg", EMBED, DESTINATION, INTO(plot),
      "Draw a t-SNE map of the texts, coloured by label"},
@@ -248,7 +251,7 @@ static void print_flag(const flag *entry) {
 
 static bool lists_group(const command *chosen, const char *group) {
     return chosen->setting_groups ? strstr(chosen->setting_groups, group) != NULL
-                                  : strcmp(group, "map") != 0;
+                                  : !strstr("map translate", group);
 }
 
 static void print_settings(const command *chosen) {

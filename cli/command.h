@@ -25,6 +25,7 @@ enum {
     SERVE = 1 << 6,
     AUDIT = 1 << 7,
     DISTILL = 1 << 8,
+    AUGMENT = 1 << 9,
     EVERY_COMMAND = ~0,
     READERS = ~SERVE /* those that read DATA */
 };
@@ -45,13 +46,13 @@ typedef struct {
     const char *name;
     unsigned bit;
     const char *synopsis, *summary, *details;
-    const char *setting_groups; /* those that --help lists; NULL for all but "map" */
+    const char *setting_groups; /* those that --help lists; NULL for all that bear on training */
     size_t fewest_operands, most_operands;
     tg_status (*run)(const invocation *call, tg_error *error);
 } command;
 
 extern const command train_command, predict_command, eval_command, inspect_command, embed_command,
-    explain_command, serve_command, audit_command, distill_command;
+    explain_command, augment_command, serve_command, audit_command, distill_command;
 
 /* Fills `error` and returns `status`. TG_ERROR_ARGUMENT means wrong usage. */
 tg_status fail(tg_error *error, tg_status status, const char *format, ...)

@@ -10,9 +10,9 @@
 
 enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE };
 
-static const command *const commands[] = {&train_command,   &predict_command, &eval_command,
-                                          &inspect_command, &embed_command,   &explain_command,
-                                          &audit_command,   &distill_command, &serve_command};
+static const command *const commands[] = {
+    &train_command,   &predict_command, &eval_command,    &inspect_command, &embed_command,
+    &explain_command, &audit_command,   &distill_command, &augment_command, &serve_command};
 
 tg_status fail(tg_error *error, tg_status status, const char *format, ...) {
     va_list arguments;

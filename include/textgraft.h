@@ -115,7 +115,8 @@ TG_API tg_status tg_reader_open(const char *path, const tg_options *options,
 TG_API tg_status tg_reader_next(tg_reader *reader, size_t limit, tg_batch *batch, tg_error *error);
 TG_API void tg_reader_free(tg_reader *reader);
 
-/* Texts and their labels, in memory and in the order of their source. Immutable. */
+/* Texts and their labels, in memory and in the order of their source. Only
+ * tg_dataset_augment changes one. */
 typedef struct tg_dataset tg_dataset;
 
 typedef enum {
@@ -175,6 +176,24 @@ TG_API tg_status tg_dataset_summarize(const tg_dataset *dataset, tg_dataset_summ
  * to tg_string_free; docs/command.md lists its keys. */
 TG_API tg_status tg_dataset_describe_graph(const tg_dataset *data, const tg_options *options,
                                            char **report, tg_error *error);
+
+/* ---- Paraphrases ----
+ *
+ * DoubleMix trains on a text's paraphrases. A dataset gets them from its file's columns (the
+ * setting `paraphrases`), or by back-translation. */
+
+enum { TG_PARAPHRASES = 2 };
+
+/* [size][TG_PARAPHRASES], where an empty text means none; NULL if the dataset has none at all. */
+TG_API const tg_text *tg_dataset_paraphrases(const tg_dataset *dataset);
+
+/* Replaces the dataset's paraphrases by round-trip translations. The settings of the group
+ * "translate" apply, with `seed`, `precision` and `threads`. Finished work is appended to the file
+ * `journal`, unless that is NULL, and a later call resumes from it; the caller deletes it. A
+ * journal of other texts or settings is refused. */
+TG_API tg_status tg_dataset_augment(tg_dataset *dataset, const char *journal,
+                                    const tg_options *options, const tg_monitor *monitor,
+                                    tg_error *error);
 
 /* ---- Models ---- */
 

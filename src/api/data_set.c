@@ -1,12 +1,13 @@
 /* Datasets: read from a file or copied from memory. */
 #include "data/labels.h"
 #include "data/layout.h"
+#include "data/paraphrases.h"
 #include "data/records.h"
 
 typedef struct {
     tg_dataset *dataset;
-    size_t capacity, id_capacity, line_capacity;
-    bool with_ids;
+    size_t capacity, id_capacity, line_capacity, paraphrase_capacity;
+    bool with_ids, with_paraphrases;
     tg_label_cells cells;
 } builder;
 
@@ -26,6 +27,11 @@ static tg_status add_record(builder *b, tg_record record, tg_error *error) {
         TG_CHECK(TG_RESERVE(dataset->ids, b->id_capacity, at + 1, error));
         TG_CHECK(keep(dataset, tg_trim(record.id), &dataset->ids[at], error));
     }
+    for (size_t i = 0; b->with_paraphrases && i < TG_PARAPHRASES; i++) {
+        size_t cell = at * TG_PARAPHRASES + i;
+        TG_CHECK(TG_RESERVE(dataset->paraphrases, b->paraphrase_capacity, cell + 1, error));
+        TG_CHECK(keep(dataset, tg_trim(record.paraphrases[i]), &dataset->paraphrases[cell], error));
+    }
     dataset->count++;
     return tg_label_cells_add(&b->cells, record.label, record.line, error);
 }
@@ -43,6 +49,7 @@ static tg_status conclude(builder *b, tg_status status, tg_dataset **dataset) {
 static tg_status read_records(builder *b, tg_records *records, tg_error *error) {
     const tg_input *input = &records->input;
     tg_dataset *dataset = b->dataset;
+    b->with_paraphrases = tg_paraphrases_read(input, &records->choice) > 0;
     for (;;) {
         tg_record record;
         TG_CHECK(tg_records_next(records, true, &record, error));
@@ -139,6 +146,7 @@ void tg_dataset_free(tg_dataset *dataset) {
     free(dataset->texts);
     free(dataset->ids);
     free(dataset->lines);
+    free(dataset->paraphrases);
     tg_lists_free(&dataset->labels);
     tg_arena_free(&dataset->arena);
     free(dataset);

@@ -65,6 +65,17 @@ static tg_status add_validation(gathering *into, const tg_dataset *data, const t
     return TG_OK;
 }
 
+/* The training texts are the first of `order`. */
+static tg_status add_paraphrases(tg_task *task, const tg_dataset *data, const size_t *order,
+                                 tg_error *error) {
+    tg_text(*rows)[TG_PARAPHRASES];
+    TG_CHECK(TG_NEW(rows, task->train_count, error));
+    for (size_t i = 0; i < task->train_count; i++)
+        memcpy(rows[i], data->paraphrases + order[i] * TG_PARAPHRASES, sizeof *rows);
+    task->paraphrases = *rows;
+    return TG_OK;
+}
+
 tg_status tg_task_gather(tg_task *task, const tg_dataset *data, const tg_dataset *valid,
                          const tg_dataset *unlabeled, tg_error *error) {
     TG_CHECK(check_classes(data, error));
@@ -87,6 +98,8 @@ tg_status tg_task_gather(tg_task *task, const tg_dataset *data, const tg_dataset
     task->valid_count = split.valid_count;
     for (size_t i = 0; i < data->labeled_count; i++)
         add_labeled(&into, data->texts[split.order[i]], &data->labels, split.order[i]);
+    if (data->paraphrases)
+        TG_TRY(add_paraphrases(task, data, split.order, error));
     if (valid)
         TG_TRY(add_validation(&into, data, valid, error));
     for (size_t i = data->labeled_count; i < data->count; i++)
@@ -101,5 +114,6 @@ done:
 
 void tg_task_free(tg_task *task) {
     free((void *)task->texts);
+    free((void *)task->paraphrases);
     tg_lists_free(&task->labels);
 }

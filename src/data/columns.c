@@ -1,6 +1,7 @@
 #include "data/columns.h"
 
 #include "data/lookup.h"
+#include "data/paraphrases.h"
 
 /* A column rivals the best one for the text if its prose score is at least this share of it. */
 static const double RIVAL_SHARE = 0.4, NAMED_RIVAL_SHARE = 0.15;
@@ -16,15 +17,20 @@ static tg_role role_of(const chooser *c, size_t column) {
     return tg_suggested_role(tg_span(c->header->names[column]));
 }
 
-static bool is_text(const tg_choice *choice, size_t column) {
+bool tg_is_text_column(const tg_choice *choice, size_t column) {
     for (size_t i = 0; i < choice->text_count; i++)
         if (choice->text[i] == column)
             return true;
     return false;
 }
 
+static bool could_be_text(const chooser *c, size_t column) {
+    return column != c->choice->label && !tg_holds_paraphrases(c->header, c->choice, column);
+}
+
 static bool is_free(const chooser *c, size_t column) {
-    return column != c->choice->label && column != c->choice->id && !is_text(c->choice, column);
+    return could_be_text(c, column) && column != c->choice->id &&
+           !tg_is_text_column(c->choice, column);
 }
 
 /* ---- The settings ---- */
@@ -45,7 +51,7 @@ static tg_status apply_settings(const chooser *c, tg_error *error) {
             tg_find_column(c->input, tg_span(options->label), "--label", &choice->label, error));
     if (c->input->source.streaming && *options->id)
         TG_CHECK(tg_find_column(c->input, tg_span(options->id), "--id", &choice->id, error));
-    if (is_text(choice, choice->label))
+    if (tg_is_text_column(choice, choice->label))
         return tg_fail(error, TG_ERROR_ARGUMENT, "--text and --label name the same column, '%s'",
                        options->label);
     return TG_OK;
@@ -64,7 +70,7 @@ static size_t find_preferred(const chooser *c, tg_text name) {
 static size_t best_prose(const chooser *c, bool named_only) {
     size_t best = TG_NONE;
     for (size_t i = 0; i < c->header->count; i++) {
-        if (i == c->choice->label || (named_only && role_of(c, i) != TG_ROLE_TEXT))
+        if (!could_be_text(c, i) || (named_only && role_of(c, i) != TG_ROLE_TEXT))
             continue;
         if (best == TG_NONE || tg_prose_score(c->profile, i) > tg_prose_score(c->profile, best))
             best = i;
@@ -187,7 +193,7 @@ static tg_status guess_label(const chooser *c, tg_error *error) {
 
 static tg_column_list list_text_candidates(const chooser *c) {
     tg_column_list list = tg_columns_named(c->header, tg_span("text"));
-    if (list.count && list.first != c->choice->label)
+    if (list.count && could_be_text(c, list.first))
         return list;
     list = (tg_column_list){0};
     size_t best = best_prose(c, false), named = best_prose(c, true);
@@ -201,7 +207,7 @@ static tg_column_list list_text_candidates(const chooser *c) {
             plausible = rivals(c, i, named, NAMED_RIVAL_SHARE);
         else /* a usual name wins unless another column has far more to read */
             plausible = i == best && !rivals(c, named, best, RIVAL_SHARE);
-        if (plausible && i != c->choice->label)
+        if (plausible && could_be_text(c, i))
             tg_list_column(&list, c->header, i);
     }
     return list;
@@ -262,6 +268,7 @@ tg_status tg_choose_columns(tg_input *input, tg_profile *profile, tg_choice *cho
     if (labeled && lacks_given_label(&c))
         TG_CHECK(tg_profile_input(profile, input, true, error));
     TG_CHECK(apply_settings(&c, error));
+    TG_CHECK(tg_choose_paraphrases(input, profile, choice, error));
     if (input->format == TG_FASTTEXT || input->format == TG_LINES) {
         choice->text[0] = input->header.count - 1;
         choice->text_count = 1;

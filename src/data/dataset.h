@@ -7,9 +7,10 @@
 struct tg_dataset {
     tg_layout layout;
     size_t count, labeled_count;
-    tg_text *texts; /* [count] */
-    tg_text *ids;   /* [count], or NULL */
-    size_t *lines;  /* [count]: where each record begins in its source */
+    tg_text *texts;       /* [count] */
+    tg_text *ids;         /* [count], or NULL */
+    tg_text *paraphrases; /* [count, TG_PARAPHRASES], or NULL */
+    size_t *lines;        /* [count]: where each record begins in its source */
     tg_lists
         labels; /* [count]: ascending classes; none if unlabelled, else one unless multi_label */
     bool multi_label;

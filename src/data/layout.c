@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "data/lookup.h"
+#include "data/paraphrases.h"
 
 static const char *format_name(const tg_input *input) {
     static const char *const names[] = {
@@ -18,14 +19,17 @@ static bool reads_labels(const tg_input *input, const tg_choice *choice) {
 void tg_note_layout(const tg_input *input, const tg_choice *choice) {
     if (input->format == TG_LINES || input->format == TG_FASTTEXT)
         return; /* they leave nothing to choose */
-    tg_column_list text = {0}, label = {0};
+    tg_column_list text = {0}, label = {0}, paraphrases = {0};
     for (size_t i = 0; i < choice->text_count; i++)
         tg_list_column(&text, &input->header, choice->text[i]);
     if (reads_labels(input, choice))
         label = tg_one_column(&input->header, choice->label);
-    tg_note(input->monitor, "%s: %stext from column%s %s%s%s", input->source.name,
+    for (size_t i = 0; i < tg_paraphrases_read(input, choice); i++)
+        tg_list_column(&paraphrases, &input->header, choice->paraphrases[i]);
+    tg_note(input->monitor, "%s: %stext from column%s %s%s%s%s%s", input->source.name,
             input->named ? "" : "no header; ", text.count == 1 ? "" : "s", text.text,
-            label.count ? ", labels from column " : "", label.text);
+            label.count ? ", labels from column " : "", label.text,
+            paraphrases.count ? ", paraphrases from " : "", paraphrases.text);
 }
 
 /* The columns one a line, each by name or else by number. NULL if memory runs out. */

@@ -2,6 +2,7 @@
 
 #include "data/layout.h"
 #include "data/lookup.h"
+#include "data/paraphrases.h"
 #include "data/ragged.h"
 #include "data/sniff.h"
 
@@ -163,6 +164,12 @@ static tg_status row_to_record(tg_records *records, tg_record *record, tg_error 
     TG_CHECK(take_text(records, &record->text, error));
     TG_CHECK(take_cell(input, label, &record->label, error));
     TG_CHECK(take_cell(input, records->choice.id, &record->id, error));
+    for (size_t i = 0; i < TG_PARAPHRASES; i++) {
+        size_t column = i < tg_paraphrases_read(input, &records->choice)
+                            ? records->choice.paraphrases[i]
+                            : TG_NONE;
+        TG_CHECK(take_cell(input, column, &record->paraphrases[i], error));
+    }
     if (!record->text.size && !record->label.size && !input->source.streaming) {
         tally(records, TG_EMPTY_RECORD);
         return TG_OK;

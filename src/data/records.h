@@ -8,6 +8,7 @@ typedef struct {
     size_t line; /* 0 if there was no record to read */
     tg_text text, id;
     tg_text label; /* a cell, which may be a list */
+    tg_text paraphrases[TG_PARAPHRASES];
 } tg_record;
 
 /* What was out of the ordinary. Each kind is reported once, at the end. */

@@ -11,11 +11,12 @@
 typedef struct {
     const tg_text *texts;
     size_t train_count, valid_count, unlabeled_count; /* only train_count is never 0 */
-    tg_lists labels;           /* class ids of the training and validation texts */
-    size_t classes;            /* at least 2 */
-    bool multi_label;          /* else every list holds exactly one id */
-    bool valid_given;          /* the user's own file: choose on it, never train on it */
-    const tg_options *options; /* with the method's preset applied */
+    const tg_text *paraphrases; /* [train_count, TG_PARAPHRASES], empty for none; or NULL */
+    tg_lists labels;            /* class ids of the training and validation texts */
+    size_t classes;             /* at least 2 */
+    bool multi_label;           /* else every list holds exactly one id */
+    bool valid_given;           /* the user's own file: choose on it, never train on it */
+    const tg_options *options;  /* with the method's preset applied */
     const tg_monitor *monitor;
     int threads; /* positive */
 } tg_task;

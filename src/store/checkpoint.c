@@ -32,7 +32,7 @@ static tg_status report_missing(const tg_checkpoint *checkpoint, const char *fil
                        "%s is not a folder, its %s is not in the download cache, and %s",
                        checkpoint->name, file, doubt(checkpoint));
     return tg_fail(error, TG_ERROR_FORMAT,
-                   "%s has no %s; name an encoder that transformers' save_pretrained wrote, with "
+                   "%s has no %s; name a model that transformers' save_pretrained wrote, with "
                    "its tokenizer and in one shard",
                    checkpoint->name, file);
 }
@@ -71,7 +71,7 @@ tg_status tg_checkpoint_open(const char *folder_or_hub_id, const tg_monitor *mon
         TG_CHECK(tg_hub_new(out->name, &out->hub, error));
     else if (!exists || !S_ISDIR(info.st_mode))
         return tg_fail(error, TG_ERROR_IO,
-                       "the encoder \"%s\" is neither a folder nor a hub id such as "
+                       "\"%s\" is neither a folder nor a hub id such as "
                        "FacebookAI/roberta-base",
                        out->name);
     TG_TRY(require_file(out, "config.json", monitor, &path, error));

@@ -55,7 +55,9 @@ class Pages(CommandTest):
             page,
             "run build/tests/settings_page > docs/settings.md",
         )
-        help_text = "".join(self.run_command(name, "--help").stdout for name in ("train", "embed"))
+        help_text = "".join(
+            self.run_command(name, "--help").stdout for name in ("train", "embed", "augment")
+        )
         for setting in re.findall(r"^\| `(\w+)`", page, re.MULTILINE):
             self.assertIn(f"  {setting}=", help_text)
 

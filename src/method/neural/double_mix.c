@@ -102,16 +102,25 @@ static tg_status perturb_text(const tg_double_mix *mixer, tg_text text, bool rep
     return TG_OK;
 }
 
-tg_status tg_perturb(const tg_double_mix *mixer, const tg_text *texts, size_t count,
-                     tg_random *random, tg_arena *arena, tg_text *streams, tg_error *error) {
+static tg_text paraphrase_of(const tg_task *task, size_t text, size_t which) {
+    _Static_assert(TG_STREAMS == 1 + TG_PARAPHRASES, "each perturbed stream has a paraphrase");
+    return task->paraphrases ? task->paraphrases[text * TG_PARAPHRASES + which] : (tg_text){0};
+}
+
+tg_status tg_perturb(const tg_double_mix *mixer, const tg_task *task, const size_t *batch,
+                     size_t count, tg_random *random, tg_arena *arena, tg_text *streams,
+                     tg_error *error) {
     tg_status status = TG_OK;
     tg_buffer buffer = {0};
     for (size_t i = 0; i < count; i++) {
         tg_text *stream = streams + i * TG_STREAMS;
-        stream[0] = texts[i];
+        stream[0] = task->texts[batch[i]];
         for (size_t k = 1; k < TG_STREAMS; k++) {
+            stream[k] = paraphrase_of(task, batch[i], k - 1);
+            if (stream[k].size)
+                continue;
             buffer.size = 0;
-            TG_TRY(perturb_text(mixer, texts[i], k == 2, random, &buffer, error));
+            TG_TRY(perturb_text(mixer, stream[0], k == 2, random, &buffer, error));
             stream[k] = (tg_text){tg_arena_copy(arena, buffer.data, buffer.size), buffer.size};
             TG_TRY(stream[k].data ? TG_OK : tg_out_of_memory(error));
         }

@@ -1,8 +1,8 @@
 /* DoubleMix's random choices: each step's mixture, and each text's two perturbed versions. */
 #pragma once
 
-#include "base/options.h"
 #include "graph/graph.h"
+#include "method/method.h"
 #include "model/packing.h"
 
 enum { TG_MOST_MIX_LAYERS = 13, TG_SUBSTITUTES = 4 };
@@ -24,8 +24,9 @@ void tg_double_mix_free(tg_double_mix *mixer);
 
 tg_mix tg_draw_mix(const tg_double_mix *mixer, tg_random *random);
 
-/* Fills streams[count * TG_STREAMS]: each text, then it with words dropped, then it with words
- * replaced by their graph neighbours. The new texts live in `arena`. */
-TG_MUST_USE tg_status tg_perturb(const tg_double_mix *mixer, const tg_text *texts, size_t count,
-                                 tg_random *random, tg_arena *arena, tg_text *streams,
-                                 tg_error *error);
+/* Fills streams[count * TG_STREAMS]: each training text of `batch`, then its two paraphrases. Where
+ * it lacks the first it has words dropped instead, and for the second, words replaced by their
+ * graph neighbours. The new texts live in `arena`. */
+TG_MUST_USE tg_status tg_perturb(const tg_double_mix *mixer, const tg_task *task,
+                                 const size_t *batch, size_t count, tg_random *random,
+                                 tg_arena *arena, tg_text *streams, tg_error *error);

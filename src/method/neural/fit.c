@@ -37,7 +37,8 @@ static tg_status learn(void *context, const size_t *batch, size_t count, double 
         tg_random_uniform(&trainer->random) < options->mix_share) {
         tg_mix mix = tg_draw_mix(&trainer->mixer, &trainer->random);
         TG_TRY(TG_ARENA_NEW(&arena, streams, count * TG_STREAMS, error));
-        TG_TRY(tg_perturb(&trainer->mixer, texts, count, &trainer->random, &arena, streams, error));
+        TG_TRY(tg_perturb(&trainer->mixer, trainer->task, batch, count, &trainer->random, &arena,
+                          streams, error));
         status = tg_train_step(trainer, batch, count, streams, &mix, loss, error);
     } else {
         status = tg_train_step(trainer, batch, count, texts, NULL, loss, error);
