@@ -1,7 +1,10 @@
 /* Chooses a command, runs it, and turns its status into a message and an exit status. */
 #include <signal.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
 
 #include "arguments.h"
 #include "escape.h"
@@ -79,11 +82,25 @@ static tg_status run(int count, char **words, tg_error *error) {
     return TG_OK;
 }
 
+/* By default an OpenMP thread spins for milliseconds while it waits, which on shared cores keeps
+ * the one it waits for off the CPU. The runtime reads its settings only as the program loads, so
+ * this starts the program again with a shorter spin. If it returns, the default stays. */
+static void restart_with_brief_spin(int count, char **words) {
+    bool own_process = words + count + 1 == environ; /* not a host program's call to main */
+    if (!own_process || getenv("GOMP_SPINCOUNT") || getenv("OMP_WAIT_POLICY"))
+        return;
+    if (setenv("GOMP_SPINCOUNT", "2000", 0) == 0)
+        execv((const char *)getauxval(AT_EXECFN), words); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 int main(int count, char **words) {
     if (count < 2) {
         print_overview(stderr);
         return EXIT_USAGE;
     }
+    /* `predict` is often run for one text, and its threads seldom wait for each other. */
+    if (*words[1] != '-' && strcmp(words[1], predict_command.name) != 0)
+        restart_with_brief_spin(count, words);
     /* A write that cannot be made returns an error, so that files are cleaned up. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

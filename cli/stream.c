@@ -9,7 +9,8 @@
 
 #include "progress.h"
 
-enum { BATCH_RECORDS = 1024 };
+/* A quick model's batches are kept small, to stay in cache and to be shared evenly. */
+enum { BATCH_RECORDS = 1024, QUICK_BATCH_BYTES = 1 << 18 };
 
 /* A table of features takes far less time than this for a byte of text, an encoder far more. */
 static const double QUICK_SECONDS_PER_BYTE = 1e-6;
@@ -21,6 +22,7 @@ typedef struct {
     pthread_mutex_t reading;
     record_source *source;
     size_t batches_read;
+    atomic_size_t batch_records; /* the most in the next batch */
 
     pthread_mutex_t writing;
     pthread_cond_t turn_passed;
@@ -47,12 +49,13 @@ static void copy_texts(tg_text *copies, buffer *bytes, const tg_text *texts, siz
         copies[i] = (tg_text){bytes->data + offset, texts[i].size};
 }
 
-static tg_status next_batch(const record_source *source, tg_batch *batch, tg_error *error) {
+static tg_status next_batch(const record_source *source, size_t most, tg_batch *batch,
+                            tg_error *error) {
     if (source->reader)
-        return tg_reader_next(source->reader, BATCH_RECORDS, batch, error);
+        return tg_reader_next(source->reader, most, batch, error);
     const tg_batch *all = &source->in_memory;
     size_t left = all->count - source->taken;
-    *batch = (tg_batch){left < BATCH_RECORDS ? left : BATCH_RECORDS, all->texts + source->taken,
+    *batch = (tg_batch){left < most ? left : most, all->texts + source->taken,
                         all->ids ? all->ids + source->taken : NULL};
     return TG_OK;
 }
@@ -62,7 +65,7 @@ static tg_status take_batch(stream *shared, worker *self) {
     tg_status status = TG_OK;
     pthread_mutex_lock(&shared->reading);
     if (!shared->stopped)
-        status = next_batch(shared->source, &batch, &self->error);
+        status = next_batch(shared->source, shared->batch_records, &batch, &self->error);
     size_t count = status == TG_OK ? batch.count : 0;
     if (!count)
         shared->stopped = true;
@@ -106,6 +109,9 @@ static void work(stream *shared, int threads) {
             status = job->convert(job->context, &self->batch, self->first, threads, &self->out,
                                   &self->error);
         quick = seconds_now() - start < QUICK_SECONDS_PER_BYTE * (double)self->text_bytes.size;
+        size_t fitting =
+            quick ? 1 + QUICK_BATCH_BYTES * self->batch.count / self->text_bytes.size : SIZE_MAX;
+        shared->batch_records = fitting < BATCH_RECORDS ? fitting : BATCH_RECORDS;
         deliver_batch(shared, self, status);
     }
     free(self->text_bytes.data);
@@ -120,6 +126,7 @@ tg_status stream_records(record_source *source, const converter *job, int thread
     stream shared = {.converter = job,
                      .reading = PTHREAD_MUTEX_INITIALIZER,
                      .source = source,
+                     .batch_records = BATCH_RECORDS,
                      .writing = PTHREAD_MUTEX_INITIALIZER,
                      .turn_passed = PTHREAD_COND_INITIALIZER,
                      .out = out,

@@ -14,9 +14,15 @@ INLINE void sum_strip(tg_matrix out, const tg_sparse *a, tg_matrix b, bool accum
         sums[v] = accumulate ? v_read(out, at + v * LANES, left) : v_all(0);
     for (size_t e = a->start[row]; e < a->start[row + 1]; e++) {
         size_t from = (size_t)a->column[e] * b.cols;
+        /* Running into the next row is far quicker than padding, and those lanes are not written.
+         */
+        bool whole = b.type != TG_I8 && from + col + vectors * LANES <= b.rows * b.cols;
 #pragma GCC unroll 8
         for (size_t v = 0; v < vectors; v++)
-            sums[v] = v_fma(v_all(a->value[e]), v_read_padded(b, from, col + v * LANES), sums[v]);
+            sums[v] = v_fma(v_all(a->value[e]),
+                            whole ? v_load_whole(b.data, b.type, from + col + v * LANES)
+                                  : v_read_padded(b, from, col + v * LANES),
+                            sums[v]);
     }
 #pragma GCC unroll 8
     for (size_t v = 0; v < vectors; v++)

@@ -12,7 +12,7 @@ tg_status tg_pair_reserve(tg_pair_map *map, size_t count, tg_error *error) {
     tg_pair_map larger = {.count = map->count, .capacity = 16};
     while (!has_room(&larger, count))
         larger.capacity *= 2;
-    TG_CHECK(TG_NEW(larger.slots, larger.capacity, error));
+    TG_CHECK(TG_NEW_DENSE(larger.slots, larger.capacity, error));
     for (size_t i = 0; i < map->capacity; i++)
         if (map->slots[i].key)
             *tg_pair_slot(&larger, map->slots[i].key) = map->slots[i];

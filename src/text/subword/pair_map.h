@@ -19,16 +19,19 @@ static inline uint64_t tg_pair_key(uint32_t first, uint32_t second) {
     return ~((uint64_t)first << 32 | second);
 }
 
-/* The slot that holds `key`, or the empty one where it belongs. The table's address seeds the hash,
- * so a file cannot be made of keys that collide. */
-static inline tg_pair_entry *tg_pair_slot(const tg_pair_map *map, uint64_t key) {
+/* Where the search for `key` starts. The table's address seeds the hash, so a file cannot be made
+ * of keys that collide. */
+static inline size_t tg_pair_home(const tg_pair_map *map, uint64_t key) {
     const uint64_t golden_ratio = UINT64_C(0x9E3779B97F4A7C15);
     uint64_t hash = (key ^ (uintptr_t)map->slots) * golden_ratio;
-    for (size_t at = (hash ^ hash >> 32) * golden_ratio >> 32;; at++) {
-        tg_pair_entry *slot = &map->slots[at & (map->capacity - 1)];
-        if (slot->key == key || !slot->key)
-            return slot;
-    }
+    return ((hash ^ hash >> 32) * golden_ratio >> 32) & (map->capacity - 1);
+}
+
+/* The slot that holds `key`, or the empty one where it belongs. */
+static inline tg_pair_entry *tg_pair_slot(const tg_pair_map *map, uint64_t key) {
+    for (size_t at = tg_pair_home(map, key);; at = (at + 1) & (map->capacity - 1))
+        if (map->slots[at].key == key || !map->slots[at].key)
+            return &map->slots[at];
 }
 
 /* NULL if the pair is absent. */

@@ -33,5 +33,11 @@ static inline size_t tg_trie_longest(const tg_trie *trie, uint32_t node, tg_text
 /* Of equal tokens the last one counts. An empty token is never found. */
 TG_MUST_USE tg_status tg_trie_add(tg_spec *spec, tg_trie *trie, tg_text token, int32_t id);
 
+/* The same for up to TG_TRIE_GROUP tokens with consecutive ids. In a large trie that is several
+ * times as quick, since their cache misses overlap. */
+enum { TG_TRIE_GROUP = 64 };
+TG_MUST_USE tg_status tg_trie_add_group(tg_spec *spec, tg_trie *trie, const tg_text *tokens,
+                                        size_t count, int32_t first_id);
+
 /* The node that `prefix` leads to, which is made if need be. */
 TG_MUST_USE tg_status tg_trie_node(tg_spec *spec, tg_trie *trie, tg_text prefix, uint32_t *node);

@@ -133,14 +133,18 @@ tg_status tg_unigram_read(tg_spec *spec, json_t *json, tg_piece_model *model) {
     model->encode = encode;
 
     TG_CHECK(TG_NEW(model->scores, count, spec->error));
-    TG_CHECK(tg_pair_reserve(&model->pieces, 2 * count, spec->error));
+    TG_CHECK(tg_pair_reserve(&model->pieces, 3 * count, spec->error));
     double lowest = INFINITY;
+    tg_text group[TG_TRIE_GROUP];
     for (size_t id = 0; id < count; id++) {
         const json_t *entry = json_array_get(vocabulary, id), *score = json_array_get(entry, 1);
-        tg_text piece = tg_spec_text(json_array_get(entry, 0));
-        if (!piece.data || !json_is_number(score))
+        size_t place = id % TG_TRIE_GROUP;
+        group[place] = tg_spec_text(json_array_get(entry, 0));
+        if (!group[place].data || !json_is_number(score))
             return tg_spec_malformed(spec, "vocabulary entry %zu is not a piece and a score", id);
-        TG_CHECK(tg_trie_add(spec, &model->pieces, piece, (int32_t)id));
+        if (place + 1 == TG_TRIE_GROUP || id + 1 == count)
+            TG_CHECK(
+                tg_trie_add_group(spec, &model->pieces, group, place + 1, (int32_t)(id - place)));
         model->scores[id] = as_library_reads(json_number_value(score));
         lowest = TG_MIN(lowest, model->scores[id]);
     }
