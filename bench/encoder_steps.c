@@ -58,7 +58,8 @@ static void step(tg_tape *tape, tg_parameters *set, tg_dense head, tg_lists batc
         check(tg_tape_finish(tape, &error));
     }
     tg_windows_free(&windows);
-    check(tg_adam_update(tape, set, 1, 1, &error));
+    double loss;
+    check(tg_adam_update(tape, set, 1, 1, &loss, &error));
 }
 
 int main(int argc, char **argv) {

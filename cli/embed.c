@@ -91,7 +91,7 @@ static tg_status open_outputs(embedding *run, tg_error *error) {
 static tg_status load_inputs(embedding *run, tg_error *error) {
     const invocation *call = run->call;
     if (run->model_path) {
-        CHECK(tg_model_load(run->model_path, &run->model, error));
+        CHECK(tg_model_load_with(run->model_path, call->options, &run->model, error));
         CHECK(tg_model_label_rules(run->model, call->options, error));
         run->embedder = tg_model_embedder(run->model);
     }

@@ -60,7 +60,7 @@ static tg_status open_page(const invocation *call, output *page, tg_error *error
 static tg_status evaluate(const invocation *call, evaluation *run, tg_error *error) {
     if (call->page)
         CHECK(open_page(call, &run->page, error));
-    CHECK(tg_model_load(call->operands[0], &run->model, error));
+    CHECK(tg_model_load_with(call->operands[0], call->options, &run->model, error));
     CHECK(tg_model_label_rules(run->model, call->options, error));
     CHECK(tg_dataset_read(call->operands[1], TG_LABELS_REQUIRED, call->options,
                           tg_model_columns(run->model), call->monitor, &run->data, error));

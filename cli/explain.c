@@ -157,7 +157,7 @@ static tg_status run_explain(const invocation *call, tg_error *error) {
     CHECK(check_distinct(call->output, call->operands[0], error));
     CHECK(check_distinct(call->output, call->operands[1], error));
     tg_model *model;
-    CHECK(tg_model_load(call->operands[0], &model, error));
+    CHECK(tg_model_load_with(call->operands[0], call->options, &model, error));
     output out;
     tg_status status = output_open(call->output, &out, error);
     if (status == TG_OK)

@@ -41,7 +41,7 @@ static tg_status run_predict(const invocation *call, tg_error *error) {
     CHECK(check_distinct(call->output, call->operands[0], error));
     CHECK(check_distinct(call->output, call->operands[1], error));
     tg_model *model;
-    CHECK(tg_model_load(call->operands[0], &model, error));
+    CHECK(tg_model_load_with(call->operands[0], call->options, &model, error));
 
     record_format format = record_format_new(model, call, separator);
     output out;

@@ -219,6 +219,9 @@ TG_API tg_status tg_model_save(const tg_model *model, const char *path, tg_error
 TG_API tg_status tg_model_check_path(const char *path, tg_error *error);
 /* Checks the whole file, which may come from a stranger. */
 TG_API tg_status tg_model_load(const char *path, tg_model **model, tg_error *error);
+/* The same, onto the setting `device`. A model from tg_train is on the device that trained it. */
+TG_API tg_status tg_model_load_with(const char *path, const tg_options *options, tg_model **model,
+                                    tg_error *error);
 TG_API void tg_model_free(tg_model *model);
 
 /* Whether `path` is a file that begins as a model does. */

@@ -127,7 +127,7 @@ static tg_status serve(server *state, const invocation *call, tg_error *error) {
 
 static tg_status run_serve(const invocation *call, tg_error *error) {
     tg_model *model;
-    CHECK(tg_model_load(call->operands[0], &model, error));
+    CHECK(tg_model_load_with(call->operands[0], call->options, &model, error));
     server state = {.model = model,
                     .format = record_format_new(model, call, 0),
                     .max_body = call->max_body ? call->max_body : DEFAULT_MAX_BODY,

@@ -36,7 +36,7 @@ static bool is_threshold(double value) {
     return value >= 0 && value <= TG_NEVER;
 }
 
-static tg_status read_description(tg_model *model, tg_error *error) {
+static tg_status read_description(tg_model *model, const char *device, tg_error *error) {
     const char *text = tg_archive_text(model->archive, TG_DESCRIPTION_KEY), *method_name;
     json_t *labels;
     int multi_label;
@@ -55,6 +55,7 @@ static tg_status read_description(tg_model *model, tg_error *error) {
         return tg_fail(error, TG_ERROR_UNSUPPORTED,
                        "%s: this version has no method '%s'; use a newer textgraft",
                        tg_archive_source(model->archive), method_name);
+    TG_CHECK(tg_check_device(method, device, error));
     model->family = method->family;
     model->calibration.multi_label = multi_label;
     model->thresholds = (tg_thresholds){(float)answer, multi_label ? (float)label : TG_NEVER};
@@ -74,7 +75,16 @@ static tg_status read_calibration(tg_model *model, tg_error *error) {
     return TG_OK;
 }
 
-tg_status tg_model_open(tg_archive *archive, tg_model **out, tg_error *error) {
+static tg_status open_family(tg_model *model, const char *device, tg_error *error) {
+    const tg_family *family = model->family;
+    size_t classes = model->calibration.classes;
+    bool multi_label = model->calibration.multi_label;
+    if (family->open_on)
+        return family->open_on(device, model->archive, classes, multi_label, &model->state, error);
+    return family->open(model->archive, classes, multi_label, &model->state, error);
+}
+
+tg_status tg_model_open(tg_archive *archive, const char *device, tg_model **out, tg_error *error) {
     tg_model *model;
     tg_status status = TG_NEW(model, 1, error);
     if (status != TG_OK) {
@@ -82,10 +92,9 @@ tg_status tg_model_open(tg_archive *archive, tg_model **out, tg_error *error) {
         return status;
     }
     model->archive = archive;
-    TG_TRY(read_description(model, error));
+    TG_TRY(read_description(model, device, error));
     TG_TRY(read_calibration(model, error));
-    TG_TRY(model->family->open(archive, model->calibration.classes, model->calibration.multi_label,
-                               &model->state, error));
+    TG_TRY(open_family(model, device, error));
     model->embedder = model->family->embedder(model->state);
     *out = model;
     model = NULL;
@@ -95,9 +104,14 @@ done:
 }
 
 tg_status tg_model_load(const char *path, tg_model **model, tg_error *error) {
+    return tg_model_load_with(path, NULL, model, error);
+}
+
+tg_status tg_model_load_with(const char *path, const tg_options *options, tg_model **model,
+                             tg_error *error) {
     tg_archive *archive;
     TG_CHECK(tg_model_file_open(path, &archive, error));
-    return tg_model_open(archive, model, error);
+    return tg_model_open(archive, options ? options->device : "cpu", model, error);
 }
 
 tg_status tg_model_save(const tg_model *model, const char *path, tg_error *error) {

@@ -23,8 +23,9 @@ struct tg_model {
     tg_embedder embedder;
 };
 
-/* Checks an archive and makes a model of it. Takes the archive, even on failure. */
-TG_MUST_USE tg_status tg_model_open(tg_archive *archive, tg_model **out, tg_error *error);
+/* Checks an archive and makes a model of it on `device`. Takes the archive, even on failure. */
+TG_MUST_USE tg_status tg_model_open(tg_archive *archive, const char *device, tg_model **out,
+                                    tg_error *error);
 
 /* Models are trained on texts with no white space at either end, and some tokenizers would read it.
  * Fills trimmed[count] and returns it. */

@@ -22,6 +22,7 @@ static tg_status choose_method(training *run, const tg_options *given, const tg_
                                tg_error *error) {
     run->options = tg_options_or_defaults(given);
     TG_CHECK(tg_choose_method(&run->options, method, error));
+    TG_CHECK(tg_check_device(*method, run->options.device, error));
     run->task.options = &run->options;
     run->task.threads = tg_thread_count((int)run->options.threads);
     return TG_OK;
@@ -176,7 +177,7 @@ tg_status tg_train(const tg_dataset *data, const tg_dataset *valid, const tg_dat
     TG_TRY(calibrate(run, error));
     TG_TRY(choose_thresholds(run, error));
     TG_TRY(store_description(run, data, error));
-    status = tg_model_open(run->archive, model, error);
+    status = tg_model_open(run->archive, run->options.device, model, error);
     run->archive = NULL;
 done:
     training_free(run);

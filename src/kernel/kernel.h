@@ -8,13 +8,20 @@
 #include "base/dtype.h"
 #include "base/error.h"
 
+/* A function that a GPU's kernels call too. */
+#ifdef __CUDACC__
+#define TG_SHARED static inline __host__ __device__
+#else
+#define TG_SHARED static inline
+#endif
+
 typedef struct {
     void *data; /* NULL for an optional argument that is absent */
     size_t rows, cols;
     tg_dtype type;
 } tg_matrix;
 
-static inline size_t tg_matrix_count(tg_matrix matrix) {
+TG_SHARED size_t tg_matrix_count(tg_matrix matrix) {
     return matrix.rows * matrix.cols;
 }
 
@@ -36,7 +43,7 @@ static inline tg_matrix tg_matrix_rows(tg_matrix matrix, size_t first, size_t co
 /* Compressed rows. With `target`, row r stands for row target[r] of a taller matrix. */
 typedef struct {
     size_t rows, entries;
-    const size_t *start;
+    const size_t *start; /* [rows + 1], from 0 to `entries` */
     const int32_t *column;
     const float *value;
     const int32_t *target;
@@ -51,7 +58,7 @@ typedef struct {
 /* Mixes the bits of `x` in place. A macro, so that scalars and vectors draw the same mask. */
 #define TG_SCRAMBLE(x) ((x) ^= (x) >> 16, (x) *= 0x85ebca6bU, (x) ^= (x) >> 13, (x) *= 0xc2b2ae35U)
 
-static inline uint32_t tg_dropout_bits(uint32_t key, size_t index) {
+TG_SHARED uint32_t tg_dropout_bits(uint32_t key, size_t index) {
     uint32_t bits = key + (uint32_t)index;
     TG_SCRAMBLE(bits);
     return bits;
@@ -155,6 +162,8 @@ typedef struct {
     /* Zeroed memory, or NULL. Pages that are never touched should cost nothing. */
     void *(*allocate)(tg_device *, size_t bytes);
     void (*release)(tg_device *, void *memory, size_t bytes);
+    /* Kernels run in order, but perhaps later than they are called. Upload has finished with `host`
+     * when it returns; download waits for every earlier kernel, so a step should need only one. */
     void (*upload)(tg_device *, void *memory, const void *host, size_t bytes);
     void (*download)(tg_device *, void *host, const void *memory, size_t bytes);
     void (*zero)(tg_device *, void *memory, size_t bytes);

@@ -27,3 +27,11 @@ tg_status tg_choose_method(tg_options *options, const tg_method **out, tg_error 
     *out = method;
     return TG_OK;
 }
+
+tg_status tg_check_device(const tg_method *method, const char *device, tg_error *error) {
+    if (method->family->open_on || tg_is(device, "cpu"))
+        return TG_OK;
+    return tg_fail(error, TG_ERROR_ARGUMENT,
+                   "the method '%s' runs only on the CPU; leave out --device %s", method->name,
+                   device);
+}

@@ -69,6 +69,9 @@ typedef struct {
     tg_embedder (*embedder)(void *state);
     /* Whether scoring runs a pretrained encoder. NULL if the family has none. */
     bool (*has_encoder)(void *state);
+    /* `open` for any value of the setting `device`. NULL if the family runs only on the CPU. */
+    tg_status (*open_on)(const char *device, const tg_archive *archive, size_t classes,
+                         bool multi_label, void **state, tg_error *error);
 } tg_family;
 
 /* A value of --method: a family, and the settings that it changes from their defaults. */
@@ -90,3 +93,6 @@ TG_MUST_USE tg_status tg_choose_method(tg_options *options, const tg_method **me
 
 /* NULL if there is no method of this name. */
 const tg_method *tg_find_method(const char *name);
+
+/* Fails unless the method can run on `device`. */
+TG_MUST_USE tg_status tg_check_device(const tg_method *method, const char *device, tg_error *error);

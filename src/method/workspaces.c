@@ -1,5 +1,7 @@
 #include "method/workspaces.h"
 
+#include "kernel/cuda.h"
+
 struct tg_workspace {
     tg_tape tape; /* first, so that a tape leads back to its workspace */
     struct tg_workspace *next;
@@ -7,6 +9,17 @@ struct tg_workspace {
 
 tg_isa tg_precision_ceiling(const tg_options *options) {
     return tg_is(options->precision, "f32") ? TG_ISA_AVX512 : TG_ISA_AVX512_BF16;
+}
+
+static tg_status open_device(bool cuda, tg_isa ceiling, int threads, tg_device **out,
+                             tg_error *error) {
+    if (cuda)
+        return tg_cuda_open(ceiling == TG_ISA_AVX512_BF16 ? TG_BF16 : TG_F32, threads, out, error);
+    return tg_cpu_open(ceiling, threads, out, error);
+}
+
+tg_status tg_open_device(const tg_options *options, int threads, tg_device **out, tg_error *error) {
+    return open_device(tg_wants_cuda(options), tg_precision_ceiling(options), threads, out, error);
 }
 
 void tg_workspaces_init(tg_workspaces *workspaces) {
@@ -33,7 +46,8 @@ tg_status tg_borrow_tape(tg_workspaces *workspaces, int threads, tg_tape **out, 
     pthread_mutex_unlock(&workspaces->lock);
     if (!w) {
         TG_CHECK(TG_NEW(w, 1, error));
-        tg_status status = tg_cpu_open(workspaces->ceiling, 1, &w->tape.device, error);
+        tg_status status =
+            open_device(workspaces->cuda, workspaces->ceiling, 1, &w->tape.device, error);
         if (status != TG_OK) {
             free(w);
             return status;

@@ -9,13 +9,22 @@
 #include "nn/tape.h"
 
 typedef struct {
-    tg_isa ceiling; /* of every device; set it before the first loan */
+    tg_isa ceiling; /* of every device; set it, and `cuda`, before the first loan */
+    bool cuda;
     pthread_mutex_t lock;
     struct tg_workspace *idle;
 } tg_workspaces;
 
 /* The highest instruction set that the `precision` setting allows. */
 tg_isa tg_precision_ceiling(const tg_options *options);
+
+static inline bool tg_wants_cuda(const tg_options *options) {
+    return tg_is(options->device, "cuda");
+}
+
+/* The device that the settings `device` and `precision` ask for. */
+TG_MUST_USE tg_status tg_open_device(const tg_options *options, int threads, tg_device **out,
+                                     tg_error *error);
 
 void tg_workspaces_init(tg_workspaces *workspaces);
 void tg_workspaces_free(tg_workspaces *workspaces);

@@ -20,19 +20,17 @@ static tg_adam_state state_of(tg_tape *tape, const tg_parameter *p) {
     return state;
 }
 
-static float gradient_norm(tg_tape *tape, const tg_parameters *set) {
-    tg_node *sum = tg_node_new(tape, sizeof *sum, (tg_node){0}, (tg_matrix){NULL, 1, 1, TG_F32});
-    float squares = 0;
-    if (!sum)
-        return 0;
-    TG_RUN(tape, zero, sum->out.value.data, sizeof squares);
+/* The only time in a step that the host waits for the device. */
+static tg_step_sums take_sums(tg_tape *tape, const tg_parameters *set) {
+    tg_step_sums *on_device = tg_tape_sums(tape), sums = {0};
     for (const tg_parameter *p = set->first; p; p = p->next)
         if (p->tensor.has_gradient) {
             tg_adam_state state = state_of(tape, p);
-            TG_RUN(tape, add_gradient_squares, sum->out.value.data, &state);
+            TG_RUN(tape, add_gradient_squares, &on_device->gradient_squares, &state);
         }
-    TG_RUN(tape, download, &squares, sum->out.value.data, sizeof squares);
-    return sqrtf(squares);
+    TG_RUN(tape, download, &sums, on_device, sizeof sums);
+    TG_RUN(tape, zero, on_device, sizeof sums);
+    return sums;
 }
 
 static void update(tg_tape *tape, tg_parameter *p, float rate_scale, float gradient_scale) {
@@ -56,8 +54,10 @@ static void update(tg_tape *tape, tg_parameter *p, float rate_scale, float gradi
 }
 
 tg_status tg_adam_update(tg_tape *tape, tg_parameters *set, float rate_scale, float clip,
-                         tg_error *error) {
-    float norm = gradient_norm(tape, set);
+                         double *loss, tg_error *error) {
+    tg_step_sums sums = take_sums(tape, set);
+    float norm = sqrtf(sums.gradient_squares);
+    *loss = sums.loss;
     if (!isfinite(norm))
         tg_device_fail(tape->device, TG_ERROR_NUMERIC,
                        "training diverged: the gradients are not finite; lower the learning rates");

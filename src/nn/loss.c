@@ -5,11 +5,8 @@
 #include "nn/ops.h"
 
 static tg_loss open_loss(tg_tape *tape, float weight, bool independent) {
-    if (!tape->loss && tg_tape_ok(tape)) {
-        tape->loss = tg_pool_take(&tape->pool, tape->device, sizeof *tape->loss);
-        TG_RUN(tape, zero, tape->loss, sizeof *tape->loss);
-    }
-    return (tg_loss){tape->loss, weight, independent};
+    tg_step_sums *sums = tg_tape_sums(tape);
+    return (tg_loss){sums ? &sums->loss : NULL, weight, independent};
 }
 
 void tg_cross_entropy(tg_tape *tape, tg_tensor *p, tg_tensor *target, float weight,

@@ -27,6 +27,9 @@ void *tg_node_buffer(tg_tape *tape, tg_node *node, size_t bytes);
 /* Host memory, which must last until tg_tape_finish, as kernels can read it. */
 const void *tg_node_upload(tg_tape *tape, tg_node *node, const void *host, size_t bytes);
 
+/* The step's sums, on the device. NULL if the tape has failed. */
+tg_step_sums *tg_tape_sums(tg_tape *tape);
+
 /* Dropout at `rate` with a fresh mask; none outside training. */
 tg_dropout tg_tape_dropout(tg_tape *tape, float rate);
 

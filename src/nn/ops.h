@@ -71,7 +71,7 @@ tg_tensor *tg_repeat(tg_tape *tape, tg_tensor *row, size_t count);
  * distinct. */
 void tg_scatter(tg_tape *tape, tg_matrix store, const size_t *indices, tg_tensor *x);
 
-/* ---- loss.c: each adds weight * (its sum over rows) to the tape's loss ---- */
+/* ---- loss.c: each adds weight * (its sum over rows) to the step's loss ---- */
 
 /* Probabilities and targets are f32; see tg_loss for `independent`. */
 void tg_cross_entropy(tg_tape *tape, tg_tensor *p, tg_tensor *target, float weight,

@@ -10,14 +10,33 @@ typedef struct {
     bool symmetric;
 } combine_node;
 
+/* A matrix may be some rows of a larger one. These are its starts, counted from its own first. */
+static size_t *own_starts(tg_tape *tape, const tg_csr *matrix) {
+    if (!matrix->start[0])
+        return matrix->start;
+    size_t *start = tg_tape_allocate(tape, matrix->rows + 1, sizeof *start);
+    for (size_t r = 0; start && r <= matrix->rows; r++)
+        start[r] = matrix->start[r] - matrix->start[0];
+    return start;
+}
+
 static tg_sparse upload(tg_tape *tape, tg_node *node, const tg_csr *matrix, const int32_t *target) {
-    size_t rows = matrix->rows, end = matrix->start[rows];
-    return (tg_sparse){rows,
-                       tg_csr_entries(matrix),
-                       tg_node_upload(tape, node, matrix->start, (rows + 1) * sizeof(size_t)),
-                       tg_node_upload(tape, node, matrix->column, end * sizeof(int32_t)),
-                       tg_node_upload(tape, node, matrix->value, end * sizeof(float)),
-                       target ? tg_node_upload(tape, node, target, rows * sizeof *target) : NULL};
+    size_t rows = matrix->rows, first = matrix->start[0], entries = tg_csr_entries(matrix);
+    if (tape->kept && matrix->start == tape->kept->start && rows == tape->kept->rows)
+        return tape->kept_on_device;
+    return (tg_sparse){
+        rows,
+        entries,
+        tg_node_upload(tape, node, own_starts(tape, matrix), (rows + 1) * sizeof(size_t)),
+        tg_node_upload(tape, node, matrix->column + first, entries * sizeof(int32_t)),
+        tg_node_upload(tape, node, matrix->value + first, entries * sizeof(float)),
+        target ? tg_node_upload(tape, node, target, rows * sizeof *target) : NULL};
+}
+
+void tg_tape_keep(tg_tape *tape, const tg_csr *matrix) {
+    tg_node holder = {0}; /* not on the tape, so its buffers stay taken */
+    tape->kept_on_device = upload(tape, &holder, matrix, NULL);
+    tape->kept = matrix;
 }
 
 /* Drops the empty rows, and lists in `target` what each remaining row was. */
@@ -68,13 +87,12 @@ static tg_csr with_scales(tg_tape *tape, tg_csr weights, const float *scales) {
     tg_csr *scaled = tg_tape_csr(tape, weights.rows, weights.cols, count);
     if (!scaled)
         return weights;
-    for (size_t r = 0; r <= weights.rows; r++)
-        scaled->start[r] = weights.start[r] - first;
+    scaled->start = own_starts(tape, &weights);
     for (size_t e = 0; e < count; e++) {
         scaled->column[e] = weights.column[first + e];
         scaled->value[e] = weights.value[first + e] * scales[scaled->column[e]];
     }
-    return *scaled;
+    return scaled->start ? *scaled : weights;
 }
 
 /* Tables are stored in any type; what is read from them takes the device's. */

@@ -57,6 +57,12 @@ const void *tg_node_upload(tg_tape *tape, tg_node *node, const void *host, size_
     return memory;
 }
 
+tg_step_sums *tg_tape_sums(tg_tape *tape) {
+    if (!tape->sums && tg_tape_ok(tape))
+        tape->sums = tape->device->kernels.allocate(tape->device, sizeof *tape->sums);
+    return tape->sums;
+}
+
 tg_dropout tg_tape_dropout(tg_tape *tape, float rate) {
     if (!tape->training || rate <= 0)
         return (tg_dropout){0};
@@ -117,23 +123,17 @@ tg_tensor *tg_tape_sweep(tg_tape *tape, const tg_node *mark, tg_tensor *survivor
     return survivor;
 }
 
-float tg_tape_backward(tg_tape *tape) {
+void tg_tape_backward(tg_tape *tape) {
     for (tg_node *node = tape->newest; node && tg_tape_ok(tape); node = node->older) {
         if (node->out.has_gradient)
             node->backward(tape, node);
         release_node(tape, node);
     }
-    float loss = 0;
-    if (tape->loss)
-        TG_RUN(tape, download, &loss, tape->loss, sizeof loss);
-    return loss;
 }
 
 tg_status tg_tape_finish(tg_tape *tape, tg_error *error) {
     for (; tape->newest; tape->newest = tape->newest->older)
         release_node(tape, tape->newest);
-    tg_pool_return(&tape->pool, tape->loss);
-    tape->loss = NULL;
     tg_arena_free(&tape->host);
     return tg_device_check(tape->device, error);
 }
@@ -141,4 +141,6 @@ tg_status tg_tape_finish(tg_tape *tape, tg_error *error) {
 void tg_tape_free(tg_tape *tape) {
     tg_arena_free(&tape->host);
     tg_pool_free(&tape->pool, tape->device);
+    if (tape->sums)
+        tape->device->kernels.release(tape->device, tape->sums, sizeof *tape->sums);
 }

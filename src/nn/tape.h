@@ -28,6 +28,11 @@ typedef struct {
     const float *scales; /* host memory: a table of bytes has one for each row */
 } tg_tensor;
 
+/* What a training step adds up on the device. tg_adam_update reads it, once, and clears it. */
+typedef struct {
+    float loss, gradient_squares;
+} tg_step_sums;
+
 /* Set `device` and zero the rest. */
 typedef struct {
     tg_device *device;
@@ -36,7 +41,9 @@ typedef struct {
     tg_arena host;    /* freed by tg_tape_finish */
     tg_pool pool;
     struct tg_node *newest;
-    float *loss; /* on the device */
+    tg_step_sums *sums;       /* on the device */
+    const tg_csr *kept;       /* see tg_tape_keep */
+    tg_sparse kept_on_device; /* in the pool */
     tg_tensor empty;
 } tg_tape;
 
@@ -44,8 +51,8 @@ static inline bool tg_tape_ok(const tg_tape *tape) {
     return tg_device_ok(tape->device);
 }
 
-/* Passes the losses' gradients back to the parameters, and returns the sum of the losses. */
-float tg_tape_backward(tg_tape *tape);
+/* Passes the losses' gradients back to the parameters. */
+void tg_tape_backward(tg_tape *tape);
 /* Ends every tensor's life, and reports the first failure since the last call. */
 TG_MUST_USE tg_status tg_tape_finish(tg_tape *tape, tg_error *error);
 void tg_tape_free(tg_tape *tape);
@@ -53,6 +60,10 @@ void tg_tape_free(tg_tape *tape);
 /* Releases the values made after `mark` (an earlier tape->newest), except `survivor` and those
  * that a backward pass needs. Returns `survivor`. */
 tg_tensor *tg_tape_sweep(tg_tape *tape, const struct tg_node *mark, tg_tensor *survivor);
+
+/* Copies a large matrix to the device once, for all the ops that will be given it. It must not
+ * change while the tape is in use. A tape keeps one such matrix. */
+void tg_tape_keep(tg_tape *tape, const tg_csr *matrix);
 
 /* Zeroed host memory that lasts until tg_tape_finish. NULL records a failure. */
 void *tg_tape_allocate(tg_tape *tape, size_t count, size_t item_size);

@@ -43,8 +43,8 @@ static tg_status run_epoch(run *r, double *mean_loss, tg_error *error) {
     do {
         size_t count = TG_MIN(course->batch_size, course->examples - seen);
         double loss, scale = tg_rate_scale(course, share_done(r, (double)r->step + 0.5));
-        TG_CHECK(course->learn(course->context, r->order + seen, count, &loss, error));
-        TG_CHECK(tg_adam_update(r->tape, r->set, (float)scale, course->clip, error));
+        TG_CHECK(course->learn(course->context, r->order + seen, count, error));
+        TG_CHECK(tg_adam_update(r->tape, r->set, (float)scale, course->clip, &loss, error));
         sum += loss * (double)count;
         seen += count;
         double done = fmin(1, share_done(r, (double)++r->step));

@@ -22,8 +22,8 @@ typedef struct {
     const tg_monitor *monitor;
 
     void *context;
-    /* Leaves the gradient of the batch's mean loss in the parameters, and gives that loss. */
-    tg_status (*learn)(void *context, const size_t *batch, size_t count, double *loss, tg_error *);
+    /* Leaves the gradient of the batch's mean loss in the parameters. */
+    tg_status (*learn)(void *context, const size_t *batch, size_t count, tg_error *);
     /* Optional, after each epoch. Without it, the latest epoch counts as the best. */
     tg_status (*validate)(void *context, tg_validation *, tg_error *);
     /* Optional, after each epoch that is the best so far. */

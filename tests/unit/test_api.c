@@ -161,7 +161,7 @@ static tg_status open_altered(const char *key, const char *value, float weight, 
     assert_ok(tg_archive_set_text(copy, TG_DESCRIPTION_KEY, text, &test_error));
     free(text);
     json_decref(description);
-    return tg_model_open(copy, out, &test_error);
+    return tg_model_open(copy, "cpu", out, &test_error);
 }
 
 static void a_damaged_description_is_refused(void **state) {

@@ -1,5 +1,5 @@
 /* Whole networks against PyTorch and transformers: scores, gradients and ten training losses.
- * fixtures/make_networks.py writes the cases. */
+ * fixtures/make_networks.py writes the cases. `test_networks cuda` runs them on that device. */
 #include "support/check.h"
 
 #include "method/neural/setup.h"
@@ -7,9 +7,12 @@
 #include "model/stored_weights.h"
 #include "nn/adam.h"
 #include "store/safetensors.h"
+#include "support/devices.h"
 #include "support/reference.h"
 
 enum { CLASSES = 3, MOST_TEXTS = 32, PATH_BYTES = 1024 };
+
+static const char *device_name = "cpu";
 
 typedef struct {
     char folder[PATH_BYTES];
@@ -45,6 +48,7 @@ static void read_task(fixture *f, const char *precision) {
     assert_ok(tg_options_set(&f->options, "encoder", f->folder, &test_error));
     assert_ok(tg_options_set(&f->options, "precision", precision, &test_error));
     assert_ok(tg_options_set(&f->options, "max_windows", "1", &test_error));
+    assert_ok(tg_options_set(&f->options, "device", device_name, &test_error));
     json_object_foreach(json_object_get(f->expected, "settings"), name, value) {
         assert_ok(tg_options_set(&f->options, name, json_string_value(value), &test_error));
     }
@@ -139,18 +143,20 @@ static void check_gradients(fixture *f) {
                                      p->name, TG_F32, p->spec.rows, p->spec.cols, &expected,
                                      &test_error));
         const float *wanted = expected->data;
+        tg_matrix gradient = host_copy(f->trainer.tape.device, p->tensor.gradient);
         double size = 1e-6, miss = 0;
         for (size_t i = 0; i < expected->count; i++) {
             size += (double)wanted[i] * wanted[i];
-            miss += pow(matrix_get(p->tensor.gradient, i) - wanted[i], 2);
+            miss += pow(matrix_get(gradient, i) - wanted[i], 2);
         }
+        free(gradient.data);
         if (!(sqrt(miss / size) <= 2 * f->tolerance))
             fail_msg("the gradient of %s is off by %g", p->name, sqrt(miss / size));
     }
     tg_archive_free(encoder);
 }
 
-static double take_step(fixture *f, const json_t *step) {
+static void take_step(fixture *f, const json_t *step) {
     size_t ids[MOST_TEXTS], count = json_array_size(json_object_get(step, "ids"));
     const json_t *streams =
         tg_has_encoder(&f->trainer.network) ? json_object_get(step, "streams") : NULL;
@@ -165,10 +171,7 @@ static double take_step(fixture *f, const json_t *step) {
         else
             texts[i] = f->texts[ids[i]];
     }
-    double loss;
-    assert_ok(
-        tg_train_step(&f->trainer, ids, count, texts, streams ? &mix : NULL, &loss, &test_error));
-    return loss;
+    assert_ok(tg_train_step(&f->trainer, ids, count, texts, streams ? &mix : NULL, &test_error));
 }
 
 static void check_training(const char *name, const char *precision) {
@@ -179,12 +182,13 @@ static void check_training(const char *name, const char *precision) {
     for (size_t i = 0; i < json_array_size(steps); i++) {
         if (i == 5)
             assert_ok(tg_refresh_word_states(&f->trainer, &test_error));
-        assert_near(take_step(f, json_array_get(steps, i)), number_at(f->expected, "losses", i),
-                    f->tolerance);
+        take_step(f, json_array_get(steps, i));
         if (i == 0)
             check_gradients(f);
+        double loss;
         assert_ok(tg_adam_update(&f->trainer.tape, &f->trainer.network.parameters, 1,
-                                 (float)f->options.clip, &test_error));
+                                 (float)f->options.clip, &loss, &test_error));
+        assert_near(loss, number_at(f->expected, "losses", i), f->tolerance);
     }
     check_unseen_scores(f, "after");
     close_fixture(f);
@@ -213,12 +217,16 @@ static void attaching_a_document_equals_running_the_whole_graph(void **state) {
         tg_graph_states(&t->tape, &t->network.graph, &(tg_neighbours){&t->graph.adjacency},
                         tg_slice(&t->tape, bank, 0, nodes))
             ->value;
+    attached = host_copy(t->tape.device, attached);
+    whole = host_copy(t->tape.device, whole);
     float largest = 0;
     for (size_t i = 0; i < tg_matrix_count(attached); i++) {
         assert_near(((float *)attached.data)[i], ((float *)whole.data)[i], 3e-6);
         largest = fmaxf(largest, ((float *)whole.data)[i]);
     }
     assert_true(largest > 0.1);
+    free(attached.data);
+    free(whole.data);
     assert_ok(tg_tape_finish(&t->tape, &test_error));
     tg_word_rows_free(&words);
     close_fixture(f);
@@ -241,7 +249,9 @@ static void settings_that_disagree_with_the_weights_are_refused(void **state) {
 #define CASE(name) \
     { name, matches_pytorch, NULL, NULL, name }
 
-int main(void) {
+int main(int argc, char **argv) {
+    if (argc > 1)
+        device_name = argv[1];
     const struct CMUnitTest tests[] = {
         CASE("bert"),
         CASE("minilm"),

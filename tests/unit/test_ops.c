@@ -1,14 +1,17 @@
 /* One table of op cases, each checked by finite differences, against the reference kernels on every
- * instruction set that the CPU has, and across thread counts. Sizes are odd on purpose. */
+ * instruction set that the CPU has, and across thread counts. Sizes are odd on purpose.
+ * `test_ops cuda` checks the CUDA back end instead. */
 #include "support/check.h"
 
 #include <math.h>
 
 #include "kernel/cpu.h"
+#include "kernel/cuda.h"
 #include "nn/adam.h"
 #include "nn/decoding.h"
 #include "nn/node.h"
 #include "nn/ops.h"
+#include "support/devices.h"
 #include "support/reference.h"
 
 enum { MOST_INPUTS = 4 };
@@ -123,6 +126,7 @@ static tg_tensor *sample(tg_tape *tape, const op_case *c, tg_tensor **in) {
 
 static const op_case cases[] = {
     {"linear", linear, {M(67, 35), M(301, 35), V(1, 301)}},
+    {"linear, tall and aligned", linear, {M(1100, 16), M(24, 16), V(1, 24)}},
     {"linear, one row", linear, {M(1, 3), M(1, 3)}},
     {"logits", linear, {M(5, 33), M(3, 33), V(1, 3)}, 1},
     {"inputs used twice", reused, {M(9, 19), M(19, 19)}},
@@ -173,7 +177,7 @@ typedef struct {
     tg_tape tape;
     tg_parameters set;
     tg_tensor *inputs[MOST_INPUTS];
-    tg_matrix output; /* f32 */
+    tg_matrix output; /* f32, in host memory */
 } trial;
 
 static void begin(trial *t, const op_case *op, tg_device *device) {
@@ -187,6 +191,7 @@ static void begin(trial *t, const op_case *op, tg_device *device) {
 }
 
 static void end(trial *t) {
+    free(t->output.data);
     tg_parameters_free(&t->set);
     tg_tape_free(&t->tape);
     tg_device_close(t->tape.device);
@@ -196,8 +201,16 @@ static void end(trial *t) {
 static void poison(tg_tape *tape) {
     enum { BYTES = 1 << 20 };
     void *memory = tg_pool_take(&tape->pool, tape->device, BYTES);
-    memset(memory, 0xff, BYTES);
+    static uint8_t ones[BYTES];
+    TG_RUN(tape, upload, memory, memset(ones, 0xff, BYTES), BYTES);
     tg_pool_return(&tape->pool, memory);
+}
+
+static double take_loss(tg_tape *tape) {
+    tg_step_sums sums = {0}, *on_device = tg_tape_sums(tape);
+    TG_RUN(tape, download, &sums, on_device, sizeof sums);
+    TG_RUN(tape, zero, on_device, sizeof sums);
+    return sums.loss;
 }
 
 /* The tape's loss plus a fixed random projection of the output, and optionally its gradients. */
@@ -206,17 +219,20 @@ static double evaluate(trial *t, bool backward) {
     tape->random = (tg_random){3};
     poison(tape);
     tg_tensor *out = t->op->run(tape, t->op, t->inputs);
-    if (!t->output.data)
-        t->output = tg_parameters_hold(&t->set, out->value.rows, out->value.cols, TG_F32);
+    size_t count = tg_matrix_count(out->value);
+    free(t->output.data);
+    t->output = (tg_matrix){calloc(count, sizeof(float)), out->value.rows, out->value.cols, TG_F32};
     tg_output(tape, out, t->output.data);
-    tg_matrix direction = tg_new_gradient(tape, out->value);
+    tg_matrix gradient = tg_new_gradient(tape, out->value), direction = gradient;
+    direction.data = tg_tape_allocate(tape, count, sizeof(float));
     tg_random random = {11};
-    double total = tape->loss ? *tape->loss : 0;
-    for (size_t i = 0; i < tg_matrix_count(direction); i++) {
+    double total = take_loss(tape);
+    for (size_t i = 0; i < count; i++) {
         matrix_set(direction, i, tg_random_normal(&random));
         total += matrix_get(direction, i) * matrix_get(t->output, i);
     }
-    tg_give_gradient(tape, out, direction);
+    TG_RUN(tape, upload, gradient.data, direction.data, tg_matrix_bytes(direction));
+    tg_give_gradient(tape, out, gradient);
     if (backward)
         tg_tape_backward(tape);
     assert_ok(tg_tape_finish(tape, &test_error));
@@ -253,6 +269,13 @@ static void check_same(tg_matrix actual, tg_matrix expected, double tolerance) {
         assert_near(matrix_get(actual, i), matrix_get(expected, i), tolerance * largest);
 }
 
+/* `expected` is host memory. */
+static void check_held(tg_device *device, tg_matrix actual, tg_matrix expected, double tolerance) {
+    tg_matrix copy = host_copy(device, actual);
+    check_same(copy, expected, tolerance);
+    free(copy.data);
+}
+
 /* Outputs and gradients; then the optimiser, from the same gradients, for two steps. */
 static void check_agreement(const op_case *op, tg_device *tested, tg_device *oracle,
                             double tolerance) {
@@ -260,20 +283,21 @@ static void check_agreement(const op_case *op, tg_device *tested, tg_device *ora
     begin(&a, op, tested);
     begin(&b, op, oracle);
     for (int step = 0; step < 2; step++) {
-        evaluate(&a, true);
-        evaluate(&b, true);
+        double loss = evaluate(&a, true), expected = evaluate(&b, true);
+        if (op->run == losses)
+            assert_near(loss, expected, tolerance * fabs(expected));
         check_same(a.output, b.output, tolerance);
         if (op->forward_only)
             break;
         for (tg_parameter *p = a.set.first, *q = b.set.first; p; p = p->next, q = q->next) {
-            check_same(p->tensor.gradient, q->tensor.gradient, tolerance);
-            memcpy(p->tensor.gradient.data, q->tensor.gradient.data,
+            check_held(tested, p->tensor.gradient, q->tensor.gradient, tolerance);
+            TG_RUN(&a.tape, upload, p->tensor.gradient.data, q->tensor.gradient.data,
                    tg_matrix_bytes(q->tensor.gradient));
         }
-        assert_ok(tg_adam_update(&a.tape, &a.set, 1, 1, &test_error));
-        assert_ok(tg_adam_update(&b.tape, &b.set, 1, 1, &test_error));
+        assert_ok(tg_adam_update(&a.tape, &a.set, 1, 1, &loss, &test_error));
+        assert_ok(tg_adam_update(&b.tape, &b.set, 1, 1, &loss, &test_error));
         for (tg_parameter *p = a.set.first, *q = b.set.first; p; p = p->next, q = q->next)
-            check_same(p->master, q->master, fmin(tolerance, 1e-4));
+            check_held(tested, p->master, q->master, fmin(tolerance, 1e-4));
     }
     end(&a);
     end(&b);
@@ -304,9 +328,19 @@ static void op_is_right(void **state) {
     check_agreement(op, distant, open_cpu(TG_ISA_PORTABLE, 1), 0);
 }
 
-int main(void) {
+static void op_is_right_on_cuda(void **state) {
+    for (tg_dtype type = TG_F32; type <= TG_BF16; type++) {
+        tg_device *device;
+        assert_ok(tg_cuda_open(type, 1, &device, &test_error));
+        check_agreement(*state, device, open_reference_device(type), type == TG_F32 ? 2e-5 : 2e-2);
+    }
+}
+
+int main(int argc, char **argv) {
+    CMUnitTestFunction check =
+        argc > 1 && strcmp(argv[1], "cuda") == 0 ? op_is_right_on_cuda : op_is_right;
     struct CMUnitTest tests[TG_COUNT(cases)];
     for (size_t i = 0; i < TG_COUNT(cases); i++)
-        tests[i] = (struct CMUnitTest){cases[i].name, op_is_right, NULL, NULL, (void *)&cases[i]};
+        tests[i] = (struct CMUnitTest){cases[i].name, check, NULL, NULL, (void *)&cases[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,8 @@
 /* The optimiser's two passes. Both are bound by memory, so each array is visited once. */
 #include "kernel/simd/vector.h"
 
+#include "kernel/formulas.h"
+
 enum { CHUNK = 4096 };
 
 typedef struct {
@@ -45,10 +47,8 @@ static void update(tg_adam_state state, tg_adam_step step, span s) {
     for (size_t i = s.first; i < s.end; i += LANES) {
         size_t left = s.end - i;
         vec w = v_load(state.master.data, TG_F32, i, left);
-        vec g = v_read(state.gradient, i, left) * step.gradient_scale + w * step.l2;
-        vec m = v_read(state.first, i, left) * step.beta1 + g * (1 - step.beta1);
-        vec v = v_read(state.second, i, left) * step.beta2 + g * g * (1 - step.beta2);
-        w = w * step.shrink - m * step.step / (v_sqrt(v * step.second_scale) + step.epsilon);
+        vec m = v_read(state.first, i, left), v = v_read(state.second, i, left);
+        adam_formula(step, v_read(state.gradient, i, left), &w, &m, &v);
         v_write(state.first, i, left, m);
         v_write(state.second, i, left, v);
         v_store(state.master.data, TG_F32, i, left, w);

@@ -4,20 +4,15 @@
 
 #include "kernel/simd/vector.h"
 
+#include "kernel/formulas.h"
+
 enum { USUAL_HEAD_WIDTH = 64, CACHE_LINE = 64, PAGE_FLOATS = 1024 };
 
-/* (1 + tanh(u)) / 2 is the logistic function of 2 u. */
 static void gate(tg_device *device, tg_matrix out, tg_matrix x, tg_matrix y) {
-    const float slope = (float)(2 * M_2_SQRTPI * M_SQRT1_2);
     size_t count = tg_matrix_count(out);
 #pragma omp parallel for num_threads(tg_cpu_threads(device, count)) firstprivate(out, x, y)
-    for (size_t i = 0; i < count; i += LANES) {
-        vec value = v_read(x, i, count - i);
-        vec odds = value * v_fma(value * value, v_all(0.044715F * slope), v_all(slope));
-        vec power = v_exp(v_min(-odds, odds));
-        vec share = v_select(odds < 0, power, v_all(1)) / (1 + power);
-        v_write(out, i, count - i, value * share * v_read(y, i, count - i));
-    }
+    for (size_t i = 0; i < count; i += LANES)
+        v_write(out, i, count - i, tanh_gelu(v_read(x, i, count - i)) * v_read(y, i, count - i));
 }
 
 /* ---- Attention ---- */

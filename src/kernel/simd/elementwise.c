@@ -1,5 +1,7 @@
 /* Blending, activations and softmax. */
-#include "kernel/simd/activation.h"
+#include "kernel/simd/vector.h"
+
+#include "kernel/formulas.h"
 
 enum { CHUNK = 4096, STRETCH = ABREAST * LANES };
 

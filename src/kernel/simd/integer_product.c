@@ -2,8 +2,9 @@
  * line, has to make the layout anyway; and its AVX2 path repacks the weights at every call. */
 #include <omp.h>
 
-#include "kernel/simd/activation.h"
 #include "kernel/simd/bytes.h"
+
+#include "kernel/formulas.h"
 
 #ifdef __AVX2__
 

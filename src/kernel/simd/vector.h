@@ -45,6 +45,10 @@ INLINE vec v_all(float value) {
     return value - (vec){0};
 }
 
+INLINE vec v_abs(vec x) {
+    return (vec)((uvec)x & 0x7fffffff);
+}
+
 INLINE uvec v_lane_numbers(void) {
     static const uint32_t numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     uvec lanes;

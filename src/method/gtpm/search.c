@@ -48,8 +48,7 @@ tg_status tg_mlp_score(tg_tape *tape, const tg_mlp *mlp, const float *inputs, si
     return TG_OK;
 }
 
-static tg_status learn(void *context, const size_t *batch, size_t count, double *loss,
-                       tg_error *error) {
+static tg_status learn(void *context, const size_t *batch, size_t count, tg_error *error) {
     searching *s = context;
     tg_tape *tape = &s->tape;
     bool multi_label = s->task->multi_label;
@@ -61,7 +60,7 @@ static tg_status learn(void *context, const size_t *batch, size_t count, double 
     tg_tensor *logits = tg_mlp_logits(tape, &s->mlp, x, (float)s->current.dropout);
     tg_cross_entropy(tape, tg_probabilities(tape, logits, multi_label),
                      tg_targets(tape, s->task, batch, count), 1 / (float)count, multi_label);
-    *loss = tg_tape_backward(tape);
+    tg_tape_backward(tape);
     return tg_tape_finish(tape, error);
 }
 

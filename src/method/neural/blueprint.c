@@ -4,6 +4,7 @@
 #include "graph/tfidf.h"
 #include "method/stored_settings.h"
 #include "method/stored_vocabulary.h"
+#include "method/workspaces.h"
 
 /* The settings that shape the network. */
 static const char *const setting_names[] = {
@@ -121,6 +122,13 @@ tg_status tg_read_windows(const tg_blueprint *blueprint, const tg_text *texts, s
     tg_status status = tg_windows_cut(&tokens, streams, blueprint->limits, out, error);
     tg_lists_free(&tokens);
     return status;
+}
+
+tg_windows tg_next_batch(const tg_blueprint *blueprint, const tg_windows *windows, size_t first) {
+    enum { CPU_TOKENS = 2048, GPU_TOKENS = 16384 };
+    const tg_options *options = &blueprint->options;
+    size_t usual = tg_wants_cuda(options) ? GPU_TOKENS : CPU_TOKENS;
+    return tg_windows_take(windows, first, options->batch_tokens ? (size_t)options->batch_tokens : usual);
 }
 
 tg_status tg_read_words(const tg_blueprint *blueprint, const tg_text *texts, size_t count,

@@ -41,10 +41,7 @@ TG_MUST_USE tg_status tg_read_windows(const tg_blueprint *blueprint, const tg_te
                                       bool *cut, tg_error *error);
 
 /* The texts from `first` that are encoded at once. */
-static inline tg_windows tg_next_batch(const tg_blueprint *blueprint, const tg_windows *windows,
-                                       size_t first) {
-    return tg_windows_take(windows, first, (size_t)blueprint->options.batch_tokens);
-}
+tg_windows tg_next_batch(const tg_blueprint *blueprint, const tg_windows *windows, size_t first);
 
 /* The graph network's input: texts as rows over the words. */
 typedef struct {

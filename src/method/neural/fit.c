@@ -20,8 +20,7 @@ typedef struct {
     double closing_seconds; /* what is left to do after the last step */
 } fitting;
 
-static tg_status learn(void *context, const size_t *batch, size_t count, double *loss,
-                       tg_error *error) {
+static tg_status learn(void *context, const size_t *batch, size_t count, tg_error *error) {
     tg_trainer *trainer = &((fitting *)context)->trainer;
     const tg_options *options = trainer->task->options;
     if (!trainer->whole_graph && trainer->stale_steps >= (size_t)options->graph_refresh)
@@ -39,9 +38,9 @@ static tg_status learn(void *context, const size_t *batch, size_t count, double 
         TG_TRY(TG_ARENA_NEW(&arena, streams, count * TG_STREAMS, error));
         TG_TRY(tg_perturb(&trainer->mixer, trainer->task, batch, count, &trainer->random, &arena,
                           streams, error));
-        status = tg_train_step(trainer, batch, count, streams, &mix, loss, error);
+        status = tg_train_step(trainer, batch, count, streams, &mix, error);
     } else {
-        status = tg_train_step(trainer, batch, count, texts, NULL, loss, error);
+        status = tg_train_step(trainer, batch, count, texts, NULL, error);
     }
 done:
     tg_arena_free(&arena);

@@ -2,17 +2,26 @@
 #include "method/neural/fit.h"
 #include "method/neural/predictor.h"
 
-static tg_status open_model(const tg_archive *archive, size_t classes, bool multi_label,
-                            void **state, tg_error *error) {
+static tg_status open_on(const char *device, const tg_archive *archive, size_t classes,
+                         bool multi_label, void **state, tg_error *error) {
     tg_predictor *predictor;
-    TG_CHECK(tg_predictor_open(archive, archive, classes, multi_label, &predictor, error));
+    TG_CHECK(tg_predictor_open(archive, archive, classes, multi_label, device, &predictor, error));
     *state = predictor;
     return TG_OK;
 }
 
-static const tg_family neural = {tg_neural_fit,         open_model,
-                                 tg_predictor_score,    tg_predictor_close,
-                                 tg_predictor_embedder, tg_predictor_has_encoder};
+static tg_status open_model(const tg_archive *archive, size_t classes, bool multi_label,
+                            void **state, tg_error *error) {
+    return open_on("cpu", archive, classes, multi_label, state, error);
+}
+
+static const tg_family neural = {.fit = tg_neural_fit,
+                                 .open = open_model,
+                                 .score = tg_predictor_score,
+                                 .close = tg_predictor_close,
+                                 .embedder = tg_predictor_embedder,
+                                 .has_encoder = tg_predictor_has_encoder,
+                                 .open_on = open_on};
 
 /* TextGCN needs its patience: on uneven classes its accuracy dips for dozens of early epochs. */
 #define PLAIN_GCN "graph=gcn graph_width=200 graph_dropout=0.5 graph_norm=false word_rate=0 "

@@ -1,15 +1,9 @@
 #include "method/neural/network.h"
 
 #include "method/supervision.h"
-#include "method/workspaces.h"
 
 /* Texts are read this many at a time, which bounds the memory of their tokens and words. */
 enum { READ_AT_ONCE = 1024 };
-
-tg_status tg_network_device(const tg_blueprint *blueprint, int threads, tg_device **out,
-                            tg_error *error) {
-    return tg_cpu_open(tg_precision_ceiling(&blueprint->options), threads, out, error);
-}
 
 tg_status tg_network_declare(tg_network *network, tg_error *error) {
     const tg_blueprint *blueprint = &network->blueprint;

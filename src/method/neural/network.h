@@ -28,10 +28,6 @@ static inline bool tg_has_graph(const tg_network *network) {
     return network->blueprint.idf != NULL;
 }
 
-/* A CPU device in the precision that the blueprint asks for. */
-TG_MUST_USE tg_status tg_network_device(const tg_blueprint *blueprint, int threads, tg_device **out,
-                                        tg_error *error);
-
 /* Declares the weights, once `blueprint` is open and `parameters` is set up. */
 TG_MUST_USE tg_status tg_network_declare(tg_network *network, tg_error *error);
 void tg_network_free(tg_network *network);

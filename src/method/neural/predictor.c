@@ -25,7 +25,8 @@ void tg_predictor_close(void *state) {
 }
 
 tg_status tg_predictor_open(const tg_archive *archive, const tg_archive *weights, size_t classes,
-                            bool multi_label, tg_predictor **out, tg_error *error) {
+                            bool multi_label, const char *device, tg_predictor **out,
+                            tg_error *error) {
     tg_status status;
     tg_error cause;
     tg_predictor *p;
@@ -33,8 +34,11 @@ tg_status tg_predictor_open(const tg_archive *archive, const tg_archive *weights
     tg_workspaces_init(&p->workspaces);
     const char *source = tg_archive_source(archive);
     TG_TRY(tg_blueprint_open(archive, source, classes, multi_label, &p->network.blueprint, error));
-    TG_TRY(tg_network_device(&p->network.blueprint, 1, &p->device, error));
-    p->workspaces.ceiling = tg_precision_ceiling(&p->network.blueprint.options);
+    tg_options *options = &p->network.blueprint.options;
+    TG_TRY(tg_options_set(options, "device", device, error));
+    TG_TRY(tg_open_device(options, 1, &p->device, error));
+    p->workspaces.ceiling = tg_precision_ceiling(options);
+    p->workspaces.cuda = tg_wants_cuda(options);
     p->network.parameters = (tg_parameters){p->device, false, tg_stored_weights, weights};
     status = tg_network_declare(&p->network, &cause);
     if (status != TG_OK)
@@ -106,8 +110,9 @@ static tg_status answer_in_shares(const request *r, int threads, tg_error *error
 
 static tg_status answer_all(const request *r, int threads, tg_error *error) {
     size_t shares = 0, enough = FEWEST_SHARES * (size_t)threads;
-    bool encodes = tg_has_encoder(&r->predictor->network);
-    for (size_t at = 0; encodes && at < r->count && shares < enough; at = share_end(r, at))
+    /* A GPU gains from large batches instead. */
+    bool shared = tg_has_encoder(&r->predictor->network) && !r->predictor->workspaces.cuda;
+    for (size_t at = 0; shared && at < r->count && shares < enough; at = share_end(r, at))
         shares++;
     if (shares == enough)
         return answer_in_shares(r, threads, error);

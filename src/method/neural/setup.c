@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include "base/monitor.h"
+#include "method/workspaces.h"
 #include "model/encoder_import.h"
 #include "model/stored_weights.h"
 
@@ -64,8 +65,6 @@ static tg_status build_network(tg_trainer *trainer, const tg_archive *weights, t
     const tg_options *options = trainer->task->options;
     tg_network *network = &trainer->network;
     tg_parameters *set = &network->parameters;
-    TG_CHECK(tg_network_device(&network->blueprint, trainer->task->threads, &trainer->tape.device,
-                               error));
     *set = (tg_parameters){trainer->tape.device,
                            true,
                            weights ? tg_stored_weights : NULL,
@@ -81,8 +80,11 @@ static tg_status build_network(tg_trainer *trainer, const tg_archive *weights, t
         .word_vectors = {(float)options->word_rate},
     };
     network->blueprint.options.graph_dropout = options->graph_dropout;
+    memcpy(network->blueprint.options.device, options->device, sizeof options->device);
     TG_CHECK(tg_network_declare(network, error));
     set->lookup = NULL;
+    if (tg_has_graph(network))
+        tg_tape_keep(&trainer->tape, &trainer->graph.adjacency);
 
     if (tg_has_encoder(network)) {
         trainer->bank = tg_parameters_hold(set, trainer->document_count,
@@ -106,6 +108,7 @@ tg_status tg_trainer_open(tg_trainer *trainer, const tg_task *task, tg_archive *
     bool has_encoder = !tg_is(options->encoder, "none"), has_graph = !tg_is(options->graph, "none");
     if (!has_encoder && !has_graph)
         return tg_fail(error, TG_ERROR_ARGUMENT, "encoder and graph cannot both be none");
+    TG_CHECK(tg_open_device(options, task->threads, &trainer->tape.device, error));
     trainer->task = task;
     trainer->random = tg_random_stream((uint64_t)options->seed, STEPS);
     trainer->tape.random = tg_random_stream((uint64_t)options->seed, DROPOUT);

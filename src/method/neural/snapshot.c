@@ -24,12 +24,12 @@ tg_status tg_snapshot_take(tg_snapshot *snapshot, const tg_parameters *set, tg_e
     return snapshot->floats ? tg_store_weights(set, snapshot->floats, error) : TG_OK;
 }
 
-/* Scores the validation texts just as the saved model would. */
+/* Scores the validation texts just as the saved model would on a CPU, the only device with int8. */
 static tg_status try_weights(const tg_task *task, const tg_archive *archive,
                              const tg_archive *weights, tg_scores scores, tg_error *error) {
     tg_predictor *predictor;
-    TG_CHECK(
-        tg_predictor_open(archive, weights, task->classes, task->multi_label, &predictor, error));
+    TG_CHECK(tg_predictor_open(archive, weights, task->classes, task->multi_label, "cpu",
+                               &predictor, error));
     tg_status status = tg_predictor_score(predictor, task->texts + task->train_count,
                                           task->valid_count, task->threads, scores, error);
     tg_predictor_close(predictor);

@@ -143,7 +143,7 @@ static tg_status read_batch_words(const tg_trainer *trainer, const size_t *ids, 
 }
 
 tg_status tg_train_step(tg_trainer *trainer, const size_t *ids, size_t count,
-                        const tg_text *streams, const tg_mix *mix, double *loss, tg_error *error) {
+                        const tg_text *streams, const tg_mix *mix, tg_error *error) {
     tg_tape *tape = &trainer->tape;
     const tg_blueprint *blueprint = &trainer->network.blueprint;
     bool encodes = tg_has_encoder(&trainer->network) && !trainer->frozen;
@@ -154,7 +154,6 @@ tg_status tg_train_step(tg_trainer *trainer, const size_t *ids, size_t count,
     if (encodes)
         TG_TRY(tg_read_windows(blueprint, streams, count, mix ? TG_STREAMS : 1,
                                trainer->task->threads, &windows, NULL, error));
-    *loss = 0;
     tape->training = true;
     /* A step goes in parts whose gradients add up. */
     for (tg_network_batch batch = {&words, 0, count}; batch.first < count;
@@ -166,7 +165,7 @@ tg_status tg_train_step(tg_trainer *trainer, const size_t *ids, size_t count,
         else if (trainer->frozen)
             batch.vectors = tg_gather(tape, tg_constant(tape, trainer->bank), part, batch.count);
         add_losses(trainer, part, batch, mixed, 1 / (float)count);
-        *loss += tg_tape_backward(tape);
+        tg_tape_backward(tape);
         TG_TRY(tg_tape_finish(tape, error));
     }
     trainer->stale_steps++;

@@ -34,8 +34,7 @@ TG_MUST_USE tg_status tg_fill_bank(tg_trainer *trainer, size_t first, size_t end
 /* Runs the whole graph from the bank, without dropout, and caches each layer's word states. */
 TG_MUST_USE tg_status tg_refresh_word_states(tg_trainer *trainer, tg_error *error);
 
-/* Leaves in the parameters the gradient of the mean loss of these training texts, and gives that
- * loss. `streams` is the texts themselves or, with `mix`, what tg_perturb made of them. */
+/* Leaves in the parameters the gradient of the mean loss of these training texts.
+ * `streams` is the texts themselves or, with `mix`, what tg_perturb made of them. */
 TG_MUST_USE tg_status tg_train_step(tg_trainer *trainer, const size_t *ids, size_t count,
-                                    const tg_text *streams, const tg_mix *mix, double *loss,
-                                    tg_error *error);
+                                    const tg_text *streams, const tg_mix *mix, tg_error *error);
