@@ -11,11 +11,11 @@ from pathlib import Path
 
 from audit import TEXTGRAFT, write_rows
 from fast import run
-from picks import parse_options, shuffled_sets
+from picks import option_parser, shuffled_sets
 from speed.corpora import Rows
 
 LABELED = 1500
-TEACHER = ["--method", "encoder", "--encoder", "sentence-transformers/all-MiniLM-L6-v2"]
+ENCODER = ["--encoder", "sentence-transformers/all-MiniLM-L6-v2"]
 
 
 def measure(rows: Rows, test_rows: Rows, work: Path) -> list[str]:
@@ -27,7 +27,7 @@ def measure(rows: Rows, test_rows: Rows, work: Path) -> list[str]:
     for name, command in (
         ("alone", ["train", data]),
         ("graph", ["train", data, "--unlabeled", pool]),
-        ("teacher", ["train", data, *TEACHER]),
+        ("teacher", ["train", data, "--method", "encoder", *ENCODER]),
         ("student", ["distill", work / "teacher", data, "--unlabeled", pool]),
     ):
         run(TEXTGRAFT, *command, "-o", work / name)
@@ -37,7 +37,7 @@ def measure(rows: Rows, test_rows: Rows, work: Path) -> list[str]:
 
 
 def main() -> None:
-    options = parse_options(__doc__, "banking77,clinc150")
+    options = option_parser(__doc__, "banking77,clinc150,mr", seeds="1").parse_args()
     print("| Set | Seed | `fast` | `fast --unlabeled` | Teacher | Student |\n" + "|---" * 6 + "|")
     for name in options.sets.split(","):
         for seed in map(int, options.seeds.split(",")):

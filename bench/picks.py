@@ -43,19 +43,19 @@ def measure(rows: Rows, test_rows: Rows, work: Path) -> list[float]:
     return scores
 
 
-def parse_options(description: str, sets: str) -> argparse.Namespace:
+def option_parser(description: str, sets: str, seeds: str = "1,2,3") -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", default=sets)
-    parser.add_argument("--seeds", default="1,2,3")
+    parser.add_argument("--seeds", default=seeds)
     parser.add_argument(
         "--held-back", action="store_true", help="score on training rows, as a design choice must"
     )
-    return parser.parse_args()
+    return parser
 
 
 def main() -> None:
-    options = parse_options(__doc__, "r8,r52,mr,banking77,thucnews_zh")
+    options = option_parser(__doc__, "r8,r52,mr,banking77,thucnews_zh").parse_args()
     print(f"| Set | {START} labels | + {PICKS} random | + {PICKS} picked |\n|---|---|---|---|")
     for name in options.sets.split(","):
         with tempfile.TemporaryDirectory() as work:

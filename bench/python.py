@@ -8,7 +8,6 @@ fastText gets its quickest setting, words without pairs. Each time is the least 
 """
 
 import argparse
-import gzip
 import subprocess
 import tempfile
 import timeit
@@ -17,6 +16,7 @@ from pathlib import Path
 
 import fasttext
 import pandas as pd
+from speed.corpora import Rows, read_rows
 from textgraft import TextClassifier
 
 COMMAND = Path(__file__).resolve().parents[1] / "build/textgraft"
@@ -26,11 +26,6 @@ SINGLE_CALLS = 1000
 
 def least_seconds(work: Callable[[], object]) -> float:
     return min(timeit.repeat(work, number=1, repeat=5))
-
-
-def read_rows(path: Path) -> list[list[str]]:
-    with gzip.open(path, "rt", encoding="utf-8", newline="\n") as lines:
-        return [line.rstrip("\n").split("\t", 1) for line in lines][1:]
 
 
 def bulk_seconds(model: Path, texts: list[str], threads: int) -> list[float]:
@@ -47,7 +42,7 @@ def bulk_seconds(model: Path, texts: list[str], threads: int) -> list[float]:
     ]
 
 
-def single_call_seconds(model: Path, train: list[list[str]], texts: list[str]) -> list[float]:
+def single_call_seconds(model: Path, train: Rows, texts: list[str]) -> list[float]:
     """textgraft with its default threads, and fastText."""
     file = model.with_name("train.txt")
     file.write_text("".join(f"__label__{label} {text}\n" for label, text in train), "utf-8")

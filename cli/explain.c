@@ -83,6 +83,8 @@ static void put_for_reader(buffer *out, const json_t *report, const tg_batch *re
         put_format(out, " %.1f%%", 100 * number_in(explanation, "confidence"));
         if (*string_in(report, "reason"))
             put_format(out, " (abstains: %s)", string_in(report, "reason"));
+        if (json_is_true(json_object_get(report, "truncated")))
+            put_string(out, " (the encoder read only the start)");
         if (json_is_true(json_object_get(report, "approximate")))
             put_string(out, " (approximate; --trials sharpens it)");
         put_string(out, "\n  ");

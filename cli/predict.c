@@ -1,18 +1,28 @@
+#include <stdatomic.h>
 #include <stdlib.h>
 
+#include "progress.h"
 #include "records.h"
 #include "stream.h"
+
+typedef struct {
+    const record_format *format;
+    atomic_size_t *truncated;
+} classifier;
 
 static tg_status classify_batch(const void *context, const tg_batch *batch, size_t first,
                                 int threads, buffer *out, tg_error *error) {
     (void)first;
-    const record_format *format = context;
+    const classifier *job = context;
+    const record_format *format = job->format;
     tg_prediction *predictions = allocate(batch->count, sizeof *predictions);
     float *probabilities = allocate(batch->count * format->classes, sizeof *probabilities);
     tg_status status = tg_predict(format->model, batch->texts, batch->count, threads, predictions,
                                   probabilities, error);
-    if (status == TG_OK)
+    if (status == TG_OK) {
         put_records(out, format, batch, predictions, probabilities);
+        *job->truncated += count_truncated(predictions, batch->count);
+    }
     free(predictions);
     free(probabilities);
     return status;
@@ -28,9 +38,13 @@ static tg_status write_predictions(const invocation *call, const record_format *
     put_header(&header, format);
     tg_status status = output_write(out, header.data, header.size, error);
     free(header.data);
+    atomic_size_t truncated = 0;
+    record_source source = {reader};
+    converter job = {classify_batch, &(classifier){format, &truncated}};
     if (status == TG_OK)
-        status = stream_records(&(record_source){reader}, &(converter){classify_batch, format},
-                                call->threads, out, error);
+        status = stream_records(&source, &job, call->threads, out, error);
+    if (status == TG_OK && truncated)
+        note(call->monitor, TG_TRUNCATION_NOTE, (size_t)truncated, source.taken);
     tg_reader_free(reader);
     return status;
 }

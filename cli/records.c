@@ -147,6 +147,8 @@ static void put_object(record_writer *writer, const record_format *format, const
         put_string(out, ",\"abstain\":true,\"reason\":");
         put_json_string(out, text_of(tg_abstention_name(prediction.abstention)));
     }
+    if (prediction.truncated)
+        put_string(out, ",\"truncated\":true");
     for (size_t rank = 0; rank < format->top_k; rank++) {
         put_string(out, rank ? ",{\"label\":" : ",\"top\":[{\"label\":");
         put_label(out, format, writer->ranking[rank]);
@@ -155,6 +157,13 @@ static void put_object(record_writer *writer, const record_format *format, const
         put_char(out, '}');
     }
     put_string(out, format->top_k ? "]}\n" : "}\n");
+}
+
+size_t count_truncated(const tg_prediction *predictions, size_t count) {
+    size_t truncated = 0;
+    for (size_t i = 0; i < count; i++)
+        truncated += predictions[i].truncated;
+    return truncated;
 }
 
 void put_records(buffer *out, const record_format *format, const tg_batch *batch,

@@ -26,6 +26,8 @@ char unused_joiner(unsigned used);
 record_format record_format_new(const tg_model *model, const invocation *call, char separator);
 void record_format_free(record_format *format);
 
+size_t count_truncated(const tg_prediction *predictions, size_t count);
+
 /* Only CSV has a header, so that the other formats give exactly one line for each record. */
 void put_header(buffer *out, const record_format *format);
 void put_records(buffer *out, const record_format *format, const tg_batch *batch,

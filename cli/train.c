@@ -44,7 +44,7 @@ static tg_status train_and_save(const invocation *call, training *run, tg_error 
     double start = seconds_now();
     CHECK(check_paths(call, error));
     if (call->operands[1]) {
-        CHECK(tg_model_load(call->operands[0], &run->teacher, error));
+        CHECK(tg_model_load_with(call->operands[0], call->options, &run->teacher, error));
         CHECK(tg_model_label_rules(run->teacher, call->options, error));
     }
     CHECK(read_datasets(call, run, error));

@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(classify LANGUAGES C)
 
-find_package(textgraft 0.1 REQUIRED)
+find_package(textgraft REQUIRED)
 
 add_executable(classify classify.c)
 target_link_libraries(classify PRIVATE textgraft::textgraft)

@@ -208,7 +208,8 @@ TG_API tg_status tg_train(const tg_dataset *data, const tg_dataset *valid,
                           const tg_monitor *monitor, tg_model **model, tg_error *error);
 /* Trains as tg_train does, but first `teacher` labels the texts of `unlabeled` and the rows of
  * `data` that have no label. Only true labels calibrate the student: those of `valid`, or else
- * those of `data` that the teacher's training would hold out. */
+ * those of `data` that the teacher's training would hold out. A student whose method runs only on
+ * the CPU trains there, whatever the setting `device`. */
 TG_API tg_status tg_distill(const tg_model *teacher, const tg_dataset *data,
                             const tg_dataset *valid, const tg_dataset *unlabeled,
                             const tg_options *options, const tg_monitor *monitor,
@@ -261,7 +262,13 @@ typedef struct {
     int32_t label_count; /* this many of the likeliest classes apply: 1 unless multi-label */
     float confidence;    /* the calibrated probability of `label` */
     tg_abstention abstention;
+    bool truncated; /* an encoder stopped before the text's end, at the setting `max_windows` */
 } tg_prediction;
+
+/* For printf: how many texts were truncated, and of how many. */
+#define TG_TRUNCATION_NOTE \
+    "warning: the encoder read only the start of %zu of the %zu texts; a model trained with a " \
+    "larger max_windows reads more"
 
 /* Fills predictions[count] and, unless it is NULL, probabilities[count][classes]. A row sums to 1
  * unless the model is multi-label. A text's result depends neither on the other texts nor on

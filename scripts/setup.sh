@@ -74,6 +74,13 @@ need_test_packages() {
     need zsh command -v zsh
 }
 
+# Ubuntu packages Chromium only as a snap. Without a browser, the tests of the pages are skipped.
+need_browser() {
+    if grep -qsx ID=debian /etc/os-release; then
+        need chromium command -v chromium
+    fi
+}
+
 need_lint() {
     version=${CLANG_VERSION:-14}
     need "clang-format-$version" command -v "clang-format-$version"

@@ -123,19 +123,23 @@ function drawCoverage(scores, threshold) {
   chart.follow(points);
 }
 
+const FEWEST_IN_BIN = 20; // with fewer texts a bin is mostly noise, and the line passes it by
+
 function drawCalibration(scores) {
   const points = scores.details.calibration.map((bin) => ({
     x: bin.confidence,
     y: bin.precision,
     share: bin.texts / scores.documents,
+    sparse: bin.texts < FEWEST_IN_BIN,
     tip: `${texts(bin.texts)} of mean confidence ${percent(bin.confidence)}\n` +
       `${percent(bin.precision)} right`,
   }));
   const chart = new Chart(byId("calibration"), axisOver([0, 1], asPercent, "confidence"),
     axisOver([0, 1], asPercent, "right"));
   chart.line([{ x: 0, y: 0 }, { x: 1, y: 1 }], "guide");
-  chart.line(points, "curve");
-  for (const point of points) chart.dot(point, 3 + 9 * Math.sqrt(point.share));
+  chart.line(points.filter(({ sparse }) => !sparse), "curve");
+  for (const point of points)
+    chart.dot(point, 3 + 9 * Math.sqrt(point.share), point.sparse ? "dot sparse" : "dot");
   chart.follow(points);
 }
 

@@ -60,7 +60,7 @@ function fitNames(labels, size, most) {
 // The grid's corner is the origin, and the names lie above it and to its left.
 function drawGrid(labels) {
   const rows = labels.length;
-  const room = rows > MOST_IN_NAME_ORDER ? 1000 : 620;
+  const room = rows > MOST_IN_NAME_ORDER ? Math.min(1010, 28 * rows) : 620;
   const side = Math.max(12, Math.min(Math.floor(room / rows), 130));
   const size = Math.min(side - 2.5, 13);
   const [names, widest] = fitNames(labels, size, 200);
@@ -93,7 +93,7 @@ function drawGrid(labels) {
 }
 
 function drawCell({ svg, side, light }, cell, row, column, open) {
-  const strength = isMistake(cell) ? 0.22 + 1.5 * Math.sqrt(cell.share) : 0.1 + 0.9 * cell.share;
+  const strength = isMistake(cell) ? 0.08 + 1.3 * Math.sqrt(cell.share) : 0.15 + 0.85 * cell.share;
   const message = `${cellName(cell)}\n${texts(cell.count)}, ${percent(cell.share)} of the row`;
   const gap = side > 40 ? 2 : 0.5;
   const square = shape("rect", {
@@ -118,7 +118,7 @@ function drawCell({ svg, side, light }, cell, row, column, open) {
   const size = Math.min(Math.max(side / 5, 12), 0.72 * side, (1.35 * side) / digits.length);
   if (size >= 7)
     svg.append(shape("text", {
-      class: strength > 0.7 && !isMistake(cell) ? "count light" : "count", "font-size": size,
+      class: strength > 0.72 && !isMistake(cell) ? "count light" : "count", "font-size": size,
       x: (column + 0.5) * side, y: (row + 0.5) * side + 0.36 * size,
     }, digits));
 }

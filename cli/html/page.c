@@ -55,7 +55,8 @@ tg_status write_page(const invocation *call, const tg_model *model, const tg_dat
     rest = put_up_to(&page, rest, "{{data}}");
     put_data(&page, call, model, data, report);
     rest = put_up_to(&page, rest, "{{script}}");
-    put_format(&page, "%s%s%s%s%s", dom_js, html_charts_js, html_matrix_js, html_page_js, rest);
+    put_format(&page, "%s%s%s%s%s%s", dom_js, html_charts_js, html_matrix_js, html_map_js,
+               html_page_js, rest);
     if (status == TG_OK)
         status = output_write(out, page.data, page.size, error);
     free(page.data);

@@ -83,6 +83,7 @@ function showReport(report) {
   showScores(scores);
   showClasses(classes);
   drawMatrix(scores, classes);
+  fitMap();
   byId("training").hidden = !trainingSteps(model).length; // first, since charts fit their cards
   drawCoverage(scores, model.thresholds.answer);
   drawCalibration(scores);

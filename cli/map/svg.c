@@ -82,9 +82,11 @@ static bool is_unlabeled(const text_map *map, size_t dot) {
     return !tg_dataset_labels(map->data, map->shown[dot], &labels);
 }
 
-static void put_dot(buffer *out, tg_point at, float radius, const char *color) {
-    put_format(out, "<circle cx='%.1f' cy='%.1f' r='%.1f' fill='%s'/>\n", at.x, at.y, radius,
-               color);
+/* The report's page finds a group's dots, tag and entry in the legend by their class. */
+static void put_dot(buffer *out, const map_layout *layout, size_t dot, float radius,
+                    const char *color) {
+    put_format(out, "<circle class='g%d' cx='%.1f' cy='%.1f' r='%.1f' fill='%s'/>\n",
+               layout->group_of[dot], layout->dots[dot].x, layout->dots[dot].y, radius, color);
 }
 
 /* Dots without a group lie underneath. The others are dealt out in strides, so that in a file
@@ -96,18 +98,17 @@ static void put_dots(buffer *out, const text_map *map, const map_layout *layout)
     put_format(out, "<g fill-opacity='%.2f'>\n", layout->group_count ? 0.78 : 0.5);
     for (size_t i = 0; i < layout->count; i++)
         if (layout->group_of[i] == NO_GROUP)
-            put_dot(out, layout->dots[i], radius,
-                    is_unlabeled(map, i) ? no_label : SMALL_CLASS_COLOR);
+            put_dot(out, layout, i, radius, is_unlabeled(map, i) ? no_label : SMALL_CLASS_COLOR);
     for (size_t first = 0; first < STRIDE; first++)
         for (size_t i = first; i < layout->count; i += STRIDE)
             if (layout->group_of[i] != NO_GROUP)
-                put_dot(out, layout->dots[i], radius, layout->groups[layout->group_of[i]].color);
+                put_dot(out, layout, i, radius, layout->groups[layout->group_of[i]].color);
     put_string(out, "</g>\n");
 }
 
 /* A viewer shows the whole name when the pointer rests on the element. */
-static void begin_named(buffer *out, const char *name) {
-    put_string(out, "<g><title>");
+static void begin_named(buffer *out, size_t group, const char *name) {
+    put_format(out, "<g class='g%zu'><title>", group);
     put_markup(out, text_of(name));
     put_string(out, "</title>");
 }
@@ -117,7 +118,7 @@ static void put_tag(buffer *out, const map_layout *layout, size_t index) {
     tg_point at = group->tag;
     float width = group->tag_width, height = group->tag_height;
     float font = layout->numbered ? NUMBER_FONT : TAG_FONT;
-    begin_named(out, group->name);
+    begin_named(out, index, group->name);
     put_format(out,
                "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' rx='%.1f' fill='#fff' "
                "fill-opacity='0.92' stroke='%s' stroke-width='1.5'/>",
@@ -141,8 +142,8 @@ static void put_leader(buffer *out, const dot_group *group) {
 
 static void put_panel(buffer *out, const text_map *map, const map_layout *layout) {
     put_format(out,
-               "<rect x='%d' y='%d' width='%d' height='%d' rx='10' fill='#fafbfc' "
-               "stroke='#e4e7ec'/>\n",
+               "<rect class='panel' x='%d' y='%d' width='%d' height='%d' rx='10' "
+               "fill='#fafbfc' stroke='#e4e7ec'/>\n",
                MARGIN, PANEL_TOP, PANEL_WIDTH, PANEL_HEIGHT);
     put_dots(out, map, layout);
     put_string(out, "<g stroke='" INK "' stroke-opacity='0.55'>\n");
@@ -183,14 +184,14 @@ static void plan_legend(legend *plan, const map_layout *layout) {
 }
 
 static void put_legend(buffer *out, const legend *plan, const map_layout *layout) {
-    put_format(out, "<g font-size='%d'>\n", LEGEND_FONT);
+    put_format(out, "<g class='legend' font-size='%d'>\n", LEGEND_FONT);
     for (size_t e = 0; e < plan->count; e++) {
         const dot_group *entry = &plan->entries[e];
         size_t column = e / plan->rows, row = e % plan->rows;
         float left = LEGEND_LEFT + (float)column * plan->column_width;
         float x = left + plan->number_width;
         float y = PANEL_TOP + ((float)row + 0.5F) * plan->row_height, line = y + 4.5F;
-        begin_named(out, entry->name);
+        begin_named(out, e, entry->name);
         if (layout->numbered && e < layout->group_count)
             put_format(out, "<text x='%.1f' y='%.1f' text-anchor='end'>%zu</text>", x - 7, line,
                        e + 1);

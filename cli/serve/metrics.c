@@ -1,5 +1,7 @@
 #include "metrics.h"
 
+#include "../records.h"
+
 /* The upper ends of the buckets, in seconds. The last bucket has none. */
 static const double BOUNDS[DURATION_BUCKETS - 1] = {0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03,
                                                     0.1,    0.3,    1,     3,     10};
@@ -7,6 +9,7 @@ static const double BOUNDS[DURATION_BUCKETS - 1] = {0.0001, 0.0003, 0.001, 0.003
 void count_batch(metrics *counts, const tg_prediction *predictions, size_t count) {
     counts->batches++;
     counts->texts += count;
+    counts->truncated += count_truncated(predictions, count);
     for (size_t i = 0; i < count; i++) {
         if (predictions[i].abstention == TG_ANSWERED)
             counts->labels[predictions[i].label]++;
@@ -83,6 +86,8 @@ void put_metrics(buffer *out, const metrics *counts, const tg_model *model) {
     put_single(out, "textgraft_requests_in_progress", "gauge",
                "Requests being read, answered or sent.", counts->in_progress);
     put_single(out, "textgraft_texts_total", "counter", "Texts classified.", counts->texts);
+    put_single(out, "textgraft_truncated_total", "counter",
+               "Texts of which an encoder read only the start.", counts->truncated);
     put_single(out, "textgraft_batches_total", "counter",
                "Calls of the model, each for one or more /predict requests.", counts->batches);
     put_answers(out, counts, model);

@@ -10,7 +10,7 @@ enum { STATUS_CODES = 600, DURATION_BUCKETS = 12 };
 /* Starts zeroed, but for `labels`. */
 typedef struct {
     atomic_size_t in_progress, responses[STATUS_CODES];
-    atomic_size_t batches, texts, abstentions[TG_ABSTAIN_UNSURE + 1];
+    atomic_size_t batches, texts, truncated, abstentions[TG_ABSTAIN_UNSURE + 1];
     atomic_size_t *labels; /* [classes] */
     atomic_size_t durations[DURATION_BUCKETS], microseconds;
 } metrics;

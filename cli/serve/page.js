@@ -18,7 +18,8 @@ function showPrediction(text, prediction) {
   byId("answer").textContent = (prediction.labels ?? [prediction.label]).join(", ");
   byId("verdict").textContent = prediction.abstain
     ? `The model abstains, and this is only its best guess. ${REASONS[prediction.reason]}`
-    : `Confidence ${percent(prediction.confidence)}`;
+    : `Confidence ${percent(prediction.confidence)}.`;
+  if (prediction.truncated) byId("verdict").append(" The encoder read only the start of this text.");
   byId("top").replaceChildren(...prediction.top.map(({ label, confidence }) =>
     element("button", { value: label, onclick: () => classify(text, label) },
       element("span", {}, label), bar(confidence), element("span", {}, percent(confidence)))));

@@ -6,12 +6,13 @@
 
 static PyObject *load(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *path;
-    if (!PyArg_ParseTuple(arguments, "y", &path))
+    tg_options *options;
+    if (!PyArg_ParseTuple(arguments, "yO&", &path, py_to_options, &options))
         return NULL;
     tg_model *model;
     tg_error error;
     PyThreadState *thread = PyEval_SaveThread();
-    tg_status status = tg_model_load(path, &model, &error);
+    tg_status status = tg_model_load_with(path, options, &model, &error);
     PyEval_RestoreThread(thread);
     return py_succeeded(status, &error) ? py_wrap_model(model) : NULL;
 }
@@ -97,12 +98,22 @@ static tg_status predict_slice(const job *work, size_t first, size_t count, tg_e
                       work->rows ? work->rows + first * work->width : NULL, error);
 }
 
+static bool note_truncated(const job *work, PyObject *note) {
+    size_t truncated = 0;
+    for (size_t i = 0; i < work->texts.count; i++)
+        truncated += work->predictions[i].truncated;
+    if (truncated)
+        Py_XDECREF(PyObject_CallFunction(
+            note, "N", PyUnicode_FromFormat(TG_TRUNCATION_NOTE, truncated, work->texts.count)));
+    return !PyErr_Occurred();
+}
+
 static PyObject *predict(PyObject *Py_UNUSED(module), PyObject *arguments) {
     job work = {0};
     int with_probabilities;
-    PyObject *sequence, *predictions = NULL, *probabilities = NULL, *result = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&Oip", py_to_model, &work.model, &sequence, &work.threads,
-                          &with_probabilities) ||
+    PyObject *sequence, *note, *predictions = NULL, *probabilities = NULL, *result = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&OipO", py_to_model, &work.model, &sequence, &work.threads,
+                          &with_probabilities, &note) ||
         !py_borrow_texts(sequence, &work.texts))
         goto done;
     work.width = tg_model_class_count(work.model);
@@ -110,7 +121,8 @@ static PyObject *predict(PyObject *Py_UNUSED(module), PyObject *arguments) {
     probabilities = with_probabilities
                         ? new_array(work.texts.count, work.width * sizeof *work.rows, &work.rows)
                         : PyBytes_FromString("");
-    if (predictions && probabilities && work_in_slices(&work, predict_slice))
+    if (predictions && probabilities && work_in_slices(&work, predict_slice) &&
+        note_truncated(&work, note))
         result = PyTuple_Pack(2, predictions, probabilities);
 done:
     Py_XDECREF(predictions);

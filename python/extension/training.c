@@ -89,6 +89,20 @@ static PyObject *class_of_text(PyObject *Py_UNUSED(module), PyObject *arguments)
     return PyUnicode_FromString(labelled ? tg_dataset_class_name(dataset, (size_t)*classes) : "");
 }
 
+static PyObject *augment(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    tg_dataset *data;
+    tg_options *options;
+    PyObject *note;
+    if (!PyArg_ParseTuple(arguments, "O&O&O", py_to_dataset, &data, py_to_options, &options, &note))
+        return NULL;
+    watcher watching;
+    tg_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    tg_status status = tg_dataset_augment(data, NULL, options, py_watch(&watching, note), &error);
+    PyEval_RestoreThread(thread);
+    return py_succeeded(status, &error) ? Py_NewRef(Py_None) : NULL;
+}
+
 static PyObject *train(PyObject *Py_UNUSED(module), PyObject *arguments) {
     tg_dataset *data, *valid, *unlabeled;
     tg_options *options;
@@ -116,6 +130,7 @@ PyMethodDef py_training_functions[] = {
     {"new_dataset", new_dataset, METH_VARARGS},
     {"read_dataset", read_dataset, METH_VARARGS},
     {"class_of_text", class_of_text, METH_VARARGS},
+    {"augment", augment, METH_VARARGS},
     {"train", train, METH_VARARGS},
     {NULL},
 };

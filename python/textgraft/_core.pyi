@@ -30,6 +30,9 @@ def read_dataset(
 def class_of_text(dataset: Dataset, index: int, /) -> str:
     """The name of a text's first class; empty if it has none."""
 
+def augment(dataset: Dataset, options: Options, note: _Note, /) -> None:
+    """Gives the dataset paraphrases, by back-translation."""
+
 def train(
     data: Dataset,
     valid: Dataset | None,
@@ -38,14 +41,14 @@ def train(
     note: _Note,
     /,
 ) -> Model: ...
-def load(path: bytes, /) -> Model: ...
+def load(path: bytes, options: Options, /) -> Model: ...
 def save(model: Model, path: bytes, /) -> None: ...
 def describe(model: Model, /) -> tuple[str, str | None]:
     """The description and the annotation."""
 
 def annotate(model: Model, annotation: str, /) -> None: ...
 def predict(
-    model: Model, texts: Sequence[str], threads: int, with_probabilities: bool, /
+    model: Model, texts: Sequence[str], threads: int, with_probabilities: bool, note: _Note, /
 ) -> tuple[bytearray, bytearray | bytes]:
     """A tg_prediction for each text, and float[texts][classes] or nothing."""
 

@@ -11,13 +11,18 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._labels import NO_LABEL, LabelTable, as_array
-from ._settings import SETTINGS, Value
+from ._notes import note
+from ._settings import SETTINGS, Value, make_options
 from .results import Explanation, Word
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
 _PREDICTION = np.dtype(  # tg_prediction
-    [("label", "i4"), ("label_count", "i4"), ("confidence", "f4"), ("abstention", "i4")]
+    {
+        "names": ["label", "label_count", "confidence", "abstention", "truncated"],
+        "formats": ["i4", "i4", "f4", "i4", "?"],
+    },
+    align=True,
 )
 _ANNOTATION_KEY = "textgraft.python"
 
@@ -76,9 +81,9 @@ class Model:
         return cls(handle, table)
 
     @classmethod
-    def load(cls, path: FilePath, table: LabelTable | None = None) -> "Model":
+    def load(cls, path: FilePath, device: str = "cpu", table: LabelTable | None = None) -> "Model":
         Path(path).stat()  # for a FileNotFoundError, where the library would give an OSError
-        return cls(_core.load(os.fsencode(path)), table)
+        return cls(_core.load(os.fsencode(path), make_options({"device": device})), table)
 
     def save(self, path: FilePath) -> None:
         _core.save(self.handle, os.fsencode(path))
@@ -94,7 +99,7 @@ class Model:
 
     def labels(self, texts: list[str], threads: int) -> NDArray[Any]:
         """The likeliest label of each text. The model is single-label."""
-        predictions, _ = _core.predict(self.handle, texts, threads, False)
+        predictions, _ = _core.predict(self.handle, texts, threads, False, note)
         classes = np.frombuffer(predictions, _PREDICTION)["label"]
         labels: NDArray[Any] = self._label_of_class.take(classes)
         return labels
@@ -102,7 +107,7 @@ class Model:
     def _predict(
         self, texts: list[str], threads: int, with_rows: bool = True
     ) -> tuple[NDArray[Any], NDArray[np.float32]]:
-        predictions, probabilities = _core.predict(self.handle, texts, threads, with_rows)
+        predictions, probabilities = _core.predict(self.handle, texts, threads, with_rows, note)
         rows = np.frombuffer(probabilities, np.float32).reshape(-1, len(self._positions))
         return np.frombuffer(predictions, _PREDICTION), rows
 
@@ -137,7 +142,8 @@ class Model:
             for word in found["words"]
         ]
         label = dict(zip(self.table.names, self.table.labels, strict=True)).get(found["label"])
-        return Explanation(label, found["confidence"], words, report["approximate"])
+        truncated = report.get("truncated", False)
+        return Explanation(label, found["confidence"], words, report["approximate"], truncated)
 
     def vectors(self, texts: list[str], threads: int) -> NDArray[np.float32]:
         vectors, width = _core.embed(self.handle, texts, threads)
@@ -148,4 +154,4 @@ def _unpickle(content: bytes, table: LabelTable) -> Model:
     with tempfile.NamedTemporaryFile() as file:  # the mapping outlives the name
         file.write(content)
         file.flush()
-        return Model.load(file.name, table)
+        return Model.load(file.name, table=table)

@@ -33,13 +33,15 @@ class Training:
         self.multi_label = bool(settings["multi_label"]) if "multi_label" in settings else None
         self.table: LabelTable | None = None  # if the labels came from y
 
-    def run(self, X: Any, y: Any, valid: Any, unlabeled: Any) -> Model:
+    def run(self, X: Any, y: Any, valid: Any, unlabeled: Any, augment: bool) -> Model:
         from_file = _is_path(X) and y is None
         if not from_file and not _is_path(valid) and not _is_path(unlabeled):
             self._refuse_file_settings()
         data = self._read(X, labelled=True) if from_file else self._first_dataset(X, y)
         valid_data = None if valid is None else self._validation(valid, data)
         more_data = None if unlabeled is None else self._unlabeled(unlabeled, data)
+        if augment:
+            _core.augment(data, self.options, note)
         handle = _core.train(data, valid_data, more_data, self.options, note)
         return Model.trained(handle, self.table, self.settings)
 

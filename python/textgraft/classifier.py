@@ -61,14 +61,16 @@ class TextClassifier:
         *,
         valid: tuple[Iterable[Any], Iterable[Any]] | FilePath | None = None,
         unlabeled: Iterable[Any] | FilePath | None = None,
+        augment: bool = False,
     ) -> Self:
         """Trains on texts and their labels, or on a file that the command could read.
 
         y holds a label for each text, a list of labels for each, or a matrix of 0 and 1. A text
         whose label is missing joins `unlabeled`, the further texts for the word graph. Without
-        `valid`, some texts are held out to calibrate the model.
+        `valid`, some texts are held out to calibrate the model. `augment` first paraphrases the
+        texts by back-translation, which is slow and serves only the methods that tune an encoder.
         """
-        self._model = Training(self._given()).run(X, y, valid, unlabeled)
+        self._model = Training(self._given()).run(X, y, valid, unlabeled, augment)
         return self
 
     def save(self, path: FilePath) -> None:
@@ -80,10 +82,12 @@ class TextClassifier:
         model.save(path)
 
     @classmethod
-    def load(cls: type[Self], path: FilePath, *, threads: int | None = None) -> Self:
+    def load(
+        cls: type[Self], path: FilePath, *, threads: int | None = None, device: str | None = None
+    ) -> Self:
         """Opens a file from `save` or from `textgraft train`. Nothing in it is executed."""
-        model = Model.load(path)
-        classifier = cls().set_params(**model.settings, threads=threads)
+        model = Model.load(path, device or "cpu")
+        classifier = cls().set_params(**model.settings | {"threads": threads, "device": device})
         classifier._model = model
         return classifier
 
@@ -122,11 +126,12 @@ class TextClassifier:
         model, texts, threads = self._prepare(X)
         predictions, chosen = model.decide(texts, threads)
         answers = []
-        for (_, _, confidence, abstention), row in zip(predictions.tolist(), chosen, strict=True):
+        for prediction, row in zip(predictions.tolist(), chosen, strict=True):
+            _, _, confidence, abstention, truncated = prediction
             labels = [model.table.labels[i] for i in row]
             reason = _core.abstention_name(abstention)
             label = labels if model.multi_label else labels[0]
-            answers.append(Prediction(label, confidence, reason is not None, reason))
+            answers.append(Prediction(label, confidence, reason is not None, reason, truncated))
         return answers
 
     def explain(self, text: str, label: Any = None, *, trials: int = 0) -> Explanation:

@@ -10,6 +10,7 @@ class Prediction(NamedTuple):
     confidence: float
     abstain: bool
     reason: str | None  # for abstaining: "empty", "unknown" or "unsure"
+    truncated: bool  # an encoder read only the start of the text
 
 
 class Word(NamedTuple):
@@ -23,3 +24,4 @@ class Explanation(NamedTuple):
     confidence: float
     words: list[Word]  # from the highest weight to the lowest
     approximate: bool  # there were more words than trials, so neighbours share a weight
+    truncated: bool  # as in a Prediction

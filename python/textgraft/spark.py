@@ -21,7 +21,7 @@ _SPARK_TYPES = {"b": "boolean", "i": "long", "f": "double"}  # by NumPy's kind o
 
 
 def classifier_udf(model: TextClassifier | FilePath) -> Callable[..., Column]:
-    """A function from text columns to a struct of label, confidence, abstain and reason.
+    """A function from text columns to a struct of the fields of a `Prediction`.
 
     `model` is fitted, or a file that the driver can read. It is broadcast, so that each worker
     process opens it once. A multi-label model gives an array `labels` in place of `label`.
@@ -47,6 +47,6 @@ def classifier_udf(model: TextClassifier | FilePath) -> Callable[..., Column]:
             answers["label"] = answers["label"].map(as_strings)
         return answers.rename(columns={"label": field})
 
-    schema = f"{field} {field_type}, confidence float, abstain boolean, reason string"
-    udf: Callable[..., Column] = pandas_udf(classify, schema)
+    others = "confidence float, abstain boolean, reason string, truncated boolean"
+    udf: Callable[..., Column] = pandas_udf(classify, f"{field} {field_type}, {others}")
     return udf

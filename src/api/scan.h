@@ -1,4 +1,5 @@
-/* Classifying many texts in constant memory, with progress. */
+/* Classifying many texts in constant memory, with progress and a note of any that were truncated.
+ */
 #pragma once
 
 #include "base/error.h"

@@ -101,11 +101,12 @@ static json_t *describe_explanation(const explanation *e) {
     }
     bool several = tg_model_is_multi_label(model);
     /* clang-format off */
-    json_t *report = json_pack("{s:O, s:o, s:b, s:s*, s:b, s:o}",
+    json_t *report = json_pack("{s:O, s:o, s:b, s:s*, s:o*, s:b, s:o}",
         several ? "labels" : "label", several ? labels : json_array_get(labels, 0),
         "confidence", rounded(e->prediction.confidence),
         "abstain", e->prediction.abstention != TG_ANSWERED,
         "reason", tg_abstention_name(e->prediction.abstention),
+        "truncated", e->prediction.truncated ? json_true() : NULL,
         "approximate", e->wording.words > e->job.trials,
         "explanations", explained);
     /* clang-format on */

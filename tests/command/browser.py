@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import unittest
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 FLAGS = [
@@ -106,3 +107,16 @@ class Browser:
             setInterval(() => ({condition}) && resolve(), 10);
             setTimeout(reject, 60000);
         }})""")
+
+
+@unittest.skipUnless(CHROMIUM, "it needs Chromium: scripts/setup.sh browser")
+class BrowserTest(unittest.TestCase):
+    """The tests of a class share a tab, and fail if a page has a script error or a refusal."""
+
+    @classmethod
+    def setUpClass(cls):
+        cls.browser = Browser()
+        cls.addClassCleanup(cls.browser.close)
+
+    def tearDown(self):
+        self.assertEqual(self.browser.problems, [])

@@ -89,6 +89,9 @@ class InstallTest(PackageTest):
             for line, expected in {
                 "textgraft pre": "predict",
                 "textgraft train data.csv --unl": "--unlabeled",
+                "textgraft aug": "augment",
+                "textgraft augment --tr": "--translator",
+                "textgraft serve --device cu": "cuda",
                 "textgraft train --method xl": "xlgnet",
                 "textgraft train --set bigr": "bigram_weight=",
                 "textgraft predict model.tg --format js": "jsonl",

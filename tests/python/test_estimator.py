@@ -146,13 +146,13 @@ class ModelTest(PythonTest):
         classifier = TextClassifier().fit(X, Y)
         clear, empty, unknown = classifier.classify(["invoice refund", None, "zzqx vvkw"])
         confidence = classifier.predict_proba(["invoice refund"]).max()
-        self.assertEqual(clear, Prediction("billing", confidence, False, None))
+        self.assertEqual(clear, Prediction("billing", confidence, False, None, False))
         self.assertEqual((empty[2:], unknown[2:]), ((True, "empty"), (True, "unknown")))
 
     def test_explanations_are_the_commands_with_spans_in_characters(self):
         classifier = self.reloaded(TextClassifier().fit(X, [len(y) * (y > "b") for y in Y]))
         text = " 发票 é invoice, 🙂 parcel and Invoice"
-        label, _, words, approximate = classifier.explain(text)
+        label, _, words, approximate, _ = classifier.explain(text)
         self.assertEqual((label, approximate), (7, False))
         self.assertEqual([text[a:b] for a, b in words[0].spans], ["invoice", "Invoice"])
         theirs = self.report("explain", "saved.tg", self.write_csv("x.csv", [(text, "7")]))

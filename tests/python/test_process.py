@@ -23,6 +23,17 @@ class ProcessTest(PythonTest):
         """)
         self.assertEqual(printed, "False\n[]")
 
+    def test_the_command_sets_a_brief_spin_before_openmp_loads(self):
+        printed = self.run_python("""
+            import os, runpy, sys
+            del os.environ["OMP_WAIT_POLICY"]
+            os.environ["OMP_DISPLAY_ENV"] = "verbose"
+            os.dup2(1, 2)
+            sys.argv[1:] = ["--version"]
+            runpy.run_module("textgraft", run_name="__main__")
+        """)
+        self.assertIn("GOMP_SPINCOUNT = '2000'", printed)
+
     def test_threads_share_a_model(self):
         classifier = TextClassifier("textgcn", epochs=3).fit(X, Y)
         with ThreadPoolExecutor(4) as pool:
