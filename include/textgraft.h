@@ -262,7 +262,7 @@ typedef struct {
     int32_t label_count; /* this many of the likeliest classes apply: 1 unless multi-label */
     float confidence;    /* the calibrated probability of `label` */
     tg_abstention abstention;
-    bool truncated; /* an encoder stopped before the text's end, at the setting `max_windows` */
+    int32_t truncated; /* 1 if an encoder stopped before the text's end, at `max_windows`; else 0 */
 } tg_prediction;
 
 /* For printf: how many texts were truncated, and of how many. */

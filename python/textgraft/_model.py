@@ -20,9 +20,8 @@ FilePath: TypeAlias = str | os.PathLike[str]
 _PREDICTION = np.dtype(  # tg_prediction
     {
         "names": ["label", "label_count", "confidence", "abstention", "truncated"],
-        "formats": ["i4", "i4", "f4", "i4", "?"],
-    },
-    align=True,
+        "formats": ["i4", "i4", "f4", "i4", "i4"],
+    }
 )
 _ANNOTATION_KEY = "textgraft.python"
 

@@ -131,7 +131,7 @@ class TextClassifier:
             labels = [model.table.labels[i] for i in row]
             reason = _core.abstention_name(abstention)
             label = labels if model.multi_label else labels[0]
-            answers.append(Prediction(label, confidence, reason is not None, reason, truncated))
+            answers.append(Prediction(label, confidence, reason is not None, reason, truncated > 0))
         return answers
 
     def explain(self, text: str, label: Any = None, *, trials: int = 0) -> Explanation:
