@@ -1,5 +1,6 @@
 #include "exchange.h"
 
+#include <math.h>
 #include <microhttpd.h>
 #include <stdlib.h>
 
@@ -49,6 +50,11 @@ static void take_texts(exchange *request, const json_t *list) {
     }
 }
 
+/* Some languages write every number with a point. */
+static bool is_count(double number) {
+    return number >= 1 && number == floor(number);
+}
+
 void read_predict_request(exchange *request) {
     static const char example[] = "{\"texts\": [\"...\"]}, with \"top_k\": K if you wish";
     if (!parse_body(request, example))
@@ -57,10 +63,10 @@ void read_predict_request(exchange *request) {
     const json_t *top_k = json_object_get(request->parsed, "top_k");
     if (!json_is_array(texts) || json_object_size(request->parsed) != 1U + (top_k != NULL)) {
         refuse(request, MHD_HTTP_BAD_REQUEST, "the body must be %s", example);
-    } else if (top_k && json_integer_value(top_k) < 1) {
+    } else if (top_k && !json_is_null(top_k) && !is_count(json_number_value(top_k))) {
         refuse(request, MHD_HTTP_BAD_REQUEST, "top_k must be an integer from 1");
     } else {
-        request->top_k = (size_t)json_integer_value(top_k);
+        request->top_k = (size_t)fmin(json_number_value(top_k), INT32_MAX);
         take_texts(request, texts);
     }
 }
@@ -71,6 +77,8 @@ void read_explain_request(exchange *request) {
         return;
     request->count = 1;
     tg_text *text = request->texts = allocate(1, sizeof *text);
+    if (json_is_null(json_object_get(request->parsed, "class")))
+        json_object_del(request->parsed, "class");
     if (json_unpack(request->parsed, "{s:s%, s?s !}", "text", &text->data, &text->size, "class",
                     &request->class_name) != 0)
         refuse(request, MHD_HTTP_BAD_REQUEST, "the body must be %s", example);

@@ -89,13 +89,13 @@ static bool drain(const server *state, int signals) {
     return true;
 }
 
-static tg_status serve(server *state, const invocation *call, tg_error *error) {
+static tg_status serve(server *state, const invocation *call, int signals, tg_error *error) {
     listener door;
     CHECK(load_microhttpd(&state->http, error));
     CHECK(listener_open(call->host ? call->host : "127.0.0.1", call->port ? call->port : "8080",
                         &door, error));
     state->checks_host = door.loopback || call->allowed_hosts;
-    int signals = watch_signals(), threads = call->threads ? call->threads : tg_cpu_count();
+    int threads = call->threads ? call->threads : tg_cpu_count();
     bool slow = tg_model_has_encoder(state->model);
     state->threads = slow ? threads : 1;
     struct MHD_Daemon *daemon = signals < 0 ? NULL : start_daemon(state, call, slow ? 1 : threads);
@@ -126,6 +126,7 @@ static tg_status serve(server *state, const invocation *call, tg_error *error) {
 }
 
 static tg_status run_serve(const invocation *call, tg_error *error) {
+    int signals = watch_signals(); /* loading a model may start threads */
     tg_model *model;
     CHECK(tg_model_load_with(call->operands[0], call->options, &model, error));
     server state = {.model = model,
@@ -133,7 +134,7 @@ static tg_status run_serve(const invocation *call, tg_error *error) {
                     .max_body = call->max_body ? call->max_body : DEFAULT_MAX_BODY,
                     .allowed_hosts = call->allowed_hosts ? call->allowed_hosts : "",
                     .counts.labels = allocate(tg_model_class_count(model), sizeof(atomic_size_t))};
-    tg_status status = serve(&state, call, error);
+    tg_status status = serve(&state, call, signals, error);
     free(state.counts.labels);
     record_format_free(&state.format);
     tg_model_free(model);

@@ -81,10 +81,15 @@ static void judge(const tg_dataset *data, const float *probabilities, tg_finding
 static tg_status judge_batch(void *context, const tg_scanned *batch, tg_error *error) {
     (void)error;
     auditor *a = context;
-    for (size_t i = 0; i < batch->count; i++)
-        if (batch->predictions[i].abstention == TG_ANSWERED)
-            judge(a->data, batch->probabilities + i * a->data->classes,
-                  &a->findings[a->judged[batch->first + i]]);
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->predictions[i].abstention != TG_ANSWERED)
+            continue;
+        tg_finding *finding = &a->findings[a->judged[batch->first + i]];
+        float earlier = finding->doubt;
+        judge(a->data, batch->probabilities + i * a->data->classes, finding);
+        if (earlier > 0) /* the geometric mean of the rounds' trust ranks better than either */
+            finding->doubt = 1 - sqrtf((1 - earlier) * (1 - finding->doubt));
+    }
     return TG_OK;
 }
 

@@ -44,6 +44,16 @@ class Answers(ServeTest):
         reply = self.ask_json("/explain", {"text": TEXTS[0], "class": "account"})
         self.assertEqual(reply | {"text": TEXTS[0]}, json.loads(printed.stdout))
 
+    def test_options_as_typed_clients_write_them(self):
+        self.serve(self.train())
+        for path, plain, spelt in [
+            ("/predict", {"texts": TEXTS}, {"top_k": None}),
+            ("/predict", {"texts": TEXTS, "top_k": 2}, {"top_k": 2.0}),
+            ("/predict", {"texts": TEXTS, "top_k": 3}, {"top_k": 1e300}),
+            ("/explain", {"text": TEXTS[0]}, {"class": None}),
+        ]:
+            self.assertEqual(self.ask_json(path, plain | spelt), self.ask_json(path, plain))
+
     def test_health_metrics_and_the_page(self):
         odd = 'say "a\\b"'
         self.serve(self.train(topic_rows(90, topics={odd: TOPICS["billing"], "late": "parcel"})))
@@ -91,6 +101,7 @@ class Refusals(ServeTest):
             ("/predict", {"texts": ["a"], "topk": 2}, 400, "top_k"),
             ("/predict", {"texts": ["a", None]}, 400, "texts[1] is not a string"),
             ("/predict", {"texts": ["a"], "top_k": "2"}, 400, "top_k must be"),
+            ("/predict", {"texts": ["a"], "top_k": 1.5}, 400, "top_k must be"),
             ("/predict", {"texts": ["a"] * 10_001}, 413, "at most 10000"),
             ("/predict", None, 405, "takes POST"),
             ("/explain", {"texts": ["a"]}, 400, "must be"),
