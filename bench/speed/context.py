@@ -4,8 +4,9 @@ import os
 import random
 import subprocess
 import sys
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .corpora import Rows, read_rows
@@ -48,6 +49,16 @@ class Bench:
         }
         return os.environ | own | NO_TELEMETRY | (HELD_TO_AVX2 if self.avx2 else {})
 
+    def with_loops_held(self) -> "Bench":
+        """`fast` and the graph run plain loops, which only another build holds to AVX2."""
+        if not self.avx2:
+            return self
+        build, header = self.work / "build-avx2", Path(__file__).with_name("avx2_only.h")
+        self.run("cmake", "-S", ROOT, "-B", build, f'-DCMAKE_C_FLAGS=-include "{header}"')
+        targets = ["--target", "textgraft", "graph_counts"]
+        self.run("cmake", "--build", build, "--parallel", self.threads, *targets)
+        return replace(self, build=build)
+
     def program(self, name: str) -> Path:
         return self.build / "tests" / name
 
@@ -59,23 +70,31 @@ class Bench:
         rows = read_rows(self.file(data_set, part))
         return random.Random(0).sample(rows, len(rows))
 
-    def run(self, *command: object, given: Path | None = None, discard: bool = False) -> str:
-        """The command's output, unless that is discarded. If it fails, so does the benchmark."""
+    def time(
+        self, *command: object, given: Path | None = None, discard: bool = False
+    ) -> tuple[str, float]:
+        """The command's output, unless that is discarded, and its seconds. Exits if it fails."""
         words = [str(word) for word in command]
+        environment = self.environment
         with (given or Path(os.devnull)).open("rb") as stdin:
+            started = time.perf_counter()
             result = subprocess.run(
                 words,
                 stdin=stdin,
                 stdout=subprocess.DEVNULL if discard else subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env=self.environment,
+                env=environment,
                 check=False,
             )
+            taken = time.perf_counter() - started
         with (self.work / "log").open("ab") as log:
             log.write(" ".join(words).encode() + b"\n" + result.stderr)
         if result.returncode:
             sys.exit(f"{' '.join(words)} failed:\n{result.stderr.decode(errors='replace')}")
-        return "" if discard else result.stdout.decode()
+        return "" if discard else result.stdout.decode(), taken
+
+    def run(self, *command: object, given: Path | None = None, discard: bool = False) -> str:
+        return self.time(*command, given=given, discard=discard)[0]
 
     def cached(self, name: str, make: Callable[[Path], object]) -> Path:
         """A file or folder under `work`. It gets its name only once `make` has finished it."""

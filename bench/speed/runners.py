@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -46,17 +45,23 @@ class Command:
         pass
 
     def seconds(self) -> float:
-        return sum(self.once() for _ in range(self.runs)) / self.runs
+        watched = self.watch_memory()
+        if self.runs == 1:
+            return watched
+        # Watching takes milliseconds, which would count here.
+        return sum(self.time(*self.words) for _ in range(self.runs)) / self.runs
 
-    def once(self) -> float:
-        # GNU time is small. A direct child of Python would count Python's memory as its own.
-        usage = self.bench.work / "kilobytes"
-        timed = ["/usr/bin/time", "--format=%M", f"--output={usage}", *self.words]
-        started = time.perf_counter()
-        output = self.bench.run(*timed, given=self.given, discard=not self.reported)
-        taken = time.perf_counter() - started
-        self.peak = max(self.peak, 1024 * int(usage.read_text()))
+    def time(self, *words: object) -> float:
+        output, taken = self.bench.time(*words, given=self.given, discard=not self.reported)
         return self.reported(output) if self.reported else taken
+
+    def watch_memory(self) -> float:
+        # GNU time is small. A direct child of Python would count Python's memory as its own.
+        usage = self.bench.work / f"kilobytes-{os.getpid()}"
+        taken = self.time("/usr/bin/time", "--format=%M", f"--output={usage}", *self.words)
+        self.peak = max(self.peak, 1024 * int(usage.read_text()))
+        usage.unlink()  # overwriting a file would wait for the disk
+        return taken
 
     def stop(self) -> int:
         return self.peak

@@ -45,6 +45,16 @@ class LearningTest(LinearTest):
         answers = self.predict(self.train(), ["refundz invoicex, chargedq.", "", "?!", "refund"])
         self.assertEqual([answer["abstain"] for answer in answers], [True, True, True, False])
 
+    def test_unknown_words_score_alike_alone_and_among_other_texts(self):
+        model = self.train()
+        words = [word for topic in TOPICS.values() for word in topic.split()]
+        draw = random.Random(0)
+        texts = [" ".join(f"{draw.choice(words)}zz" for _ in range(n % 20 + 1)) for n in range(90)]
+        together = self.predict(model, texts, "--threads", "3")
+        self.assertEqual({answer["label"] for answer in together}, set(TOPICS))
+        for index in (0, 7, 8, 39, 89):
+            self.assertEqual(self.predict(model, [texts[index]]), [together[index]])
+
     def test_texts_with_no_words(self):
         model = self.train([("?", "a"), ("!", "b"), ("?", "a"), ("...", "b")])
         self.assertTrue(self.predict(model, ["anything"])[0]["abstain"])

@@ -22,7 +22,7 @@ def build(bench: Bench, data_set: str) -> Trial:
         path.write_bytes(array("i", (word for ids in documents for word in (*ids, -1))).tobytes())
 
     ids = bench.cached(f"{data_set}.ids", write_ids)
-    ours = [bench.program("graph_counts"), bench.threads]
+    ours = [bench.with_loops_held().program("graph_counts"), bench.threads]
     task = {"ids": str(ids), "sum": json.loads(bench.run(*ours, given=ids))["sum"]}
     return Trial(
         {

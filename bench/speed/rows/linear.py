@@ -26,7 +26,7 @@ SHORTCUTS = [
 ]
 ACCURACY_GIVEN_UP = 0.01
 TIMED_BYTES = 40_000_000
-STARTS = 10
+STARTS = 30
 
 
 def fasttext_training(bench: Bench, settings: Settings, lines: Path, model: Path) -> list[object]:
@@ -65,6 +65,7 @@ def fastest_sensible(bench: Bench, data_set: str, base: Settings) -> Settings:
 
 
 def train(bench: Bench, data_set: str) -> Trial:
+    bench = bench.with_loops_held()
     raw = write_raw(bench.work / "texts.tsv", bench.rows(data_set))
     lines = write_cleaned(bench.work / "cleaned.txt", bench.rows(data_set))
     settings = fastest_sensible(bench, data_set, BIGRAMS)
@@ -86,6 +87,7 @@ def our_model(bench: Bench, data_set: str) -> Path:
 
 
 def predict(bench: Bench, data_set: str) -> Trial:
+    bench = bench.with_loops_held()
     settings = fastest_sensible(bench, data_set, UNIGRAMS)
 
     def train_unigrams(path: Path) -> None:
@@ -118,4 +120,5 @@ def answer_one_text(bench: Bench, model: Path) -> Trial:
 
 
 def first_answer(bench: Bench, data_set: str) -> Trial:
+    bench = bench.with_loops_held()
     return answer_one_text(bench, our_model(bench, data_set))

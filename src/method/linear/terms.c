@@ -25,30 +25,44 @@ uint64_t tg_pair_half(tg_text word, uint64_t hash) {
 
 typedef struct {
     tg_text text;
-    tg_index index;
     tg_word_reader words;
     uint32_t position;
     uint64_t previous; /* the half of a pair that the word before `position` is */
 } term_reader;
 
-/* Appends up to `most` occurrences as terms, writes their halves of pairs, and gives their number.
- */
-__attribute__((flatten)) static size_t append_words(tg_terms *words, term_reader *reader,
-                                                    size_t most, uint64_t *restrict halves) {
-    tg_term *restrict items = words->items + words->count;
-    uint64_t *restrict hashes = words->hashes + words->count;
-    size_t count = 0;
-    for (; count < most; count++) {
-        uint32_t offset = (uint32_t)((const char *)reader->words.at - reader->text.data);
+/* Where the next occurrences are written. */
+typedef struct {
+    tg_term *items;
+    uint64_t *hashes, *halves;
+    uint32_t position;
+} occurrences;
+
+static inline void put_word(occurrences *next, tg_text word, uint32_t offset, bool is_word) {
+    uint64_t hash = *next->hashes++ = tg_word_hash(word);
+    *next->halves++ = tg_pair_half(word, hash);
+    *next->items++ = (tg_term){1, next->position++, offset, is_word};
+}
+
+/* Appends the occurrences that are left, or else `enough` of them and the rest of a window. Writes
+ * their halves of pairs, and gives their number. */
+__attribute__((flatten)) static size_t append_words(tg_terms *words, term_reader *restrict reader,
+                                                    size_t enough, uint64_t *halves) {
+    occurrences next = {words->items + words->count, words->hashes + words->count, halves,
+                        reader->position};
+    const uint8_t *start = (const uint8_t *)reader->text.data;
+    while (next.halves < halves + enough) {
+        uint32_t offset = (uint32_t)(reader->words.at - start);
         tg_text word = tg_words_next(&reader->words);
         if (!word.size)
             break;
-        uint64_t hash = hashes[count] = tg_word_hash(word);
-        halves[count] = tg_pair_half(word, hash);
-        items[count] =
-            (tg_term){1, reader->position + (uint32_t)count, offset, !tg_is_punctuation(word)};
-        tg_index_expect(reader->index, hash);
+        put_word(&next, word, offset, !tg_is_punctuation(word));
+        while (reader->words.starts) { /* ASCII: with no call, the masks stay in registers */
+            offset = (uint32_t)(reader->words.at - start);
+            word = tg_words_next(&reader->words);
+            put_word(&next, word, offset, tg_is_alphanumeric((uint8_t)*word.data));
+        }
     }
+    size_t count = (size_t)(next.halves - halves);
     words->count += count;
     return count;
 }
@@ -62,46 +76,37 @@ static void append_pairs(tg_terms *pairs, term_reader *reader, size_t count) {
         uint64_t half = hashes[i];
         hashes[i] = tg_extend_hash(previous, half);
         items[i] = (tg_term){1, reader->position + (uint32_t)i};
-        tg_index_expect(reader->index, hashes[i]);
         previous = half;
     }
     reader->previous = previous;
     pairs->count += count;
 }
 
-/* The first term with the same hash as this one, which it may be itself. */
-static inline uint32_t find_first(uint32_t *slots, size_t mask, const uint64_t *hashes,
-                                  uint32_t term) {
-    for (size_t slot = hashes[term] & mask;; slot = (slot + 1) & mask) {
-        uint32_t held = slots[slot];
-        uint32_t first = held - 1 + ((term + 1) & -(uint32_t)(held == 0));
-        if (hashes[first] == hashes[term]) {
-            slots[slot] = first + 1;
-            return first;
-        }
-    }
-}
-
-/* Merges equal terms into the first. Nothing branches on whether a term is new, which would be
- * mispredicted too often. */
-static tg_status merge_terms(tg_bag *bag, tg_terms *list, tg_error *error) {
-    tg_term *terms = list->items;
-    uint64_t *hashes = list->hashes;
-    size_t count = list->count, slot_count = 1, kept = 0;
-    while (slot_count < SLOTS_PER_TERM * count)
-        slot_count *= 2;
-    TG_CHECK(TG_RESERVE(bag->slots, bag->slot_capacity, slot_count, error));
-    memset(bag->slots, 0, slot_count * sizeof *bag->slots);
-    for (uint32_t t = 0; t < count; t++) {
-        uint32_t occurrences = terms[t].count;
-        terms[t].count = 0;
-        terms[find_first(bag->slots, slot_count - 1, hashes, t)].count += occurrences;
-    }
+/* Merges equal terms into the first, and has the index expect them. Each term is copied to the end
+ * of those kept, and stays if a search finds it there. Nothing branches on whether it is new, which
+ * would be mispredicted too often. */
+static tg_status merge_terms(tg_bag *bag, tg_terms *list, tg_index index, tg_error *error) {
+    size_t count = list->count, mask = 1;
+    while (mask < SLOTS_PER_TERM * count)
+        mask = 2 * mask + 1;
+    TG_CHECK(TG_RESERVE(bag->slots, bag->slot_capacity, mask + 1, error));
+    /* A slot holds a kept term's place; an empty one is past them all. */
+    uint32_t *restrict slots = memset(bag->slots, 0xff, (mask + 1) * sizeof *slots);
+    tg_term *restrict terms = list->items;
+    uint64_t *restrict hashes = list->hashes;
+    uint32_t kept = 0;
     for (size_t t = 0; t < count; t++) {
-        size_t to = kept;
-        kept += terms[t].count != 0;
-        terms[to] = terms[t];
-        hashes[to] = hashes[t];
+        uint64_t hash = hashes[kept] = hashes[t];
+        tg_index_expect(index, hash);
+        uint32_t repeats = terms[t].count, first;
+        terms[kept] = terms[t];
+        terms[kept].count = 0;
+        size_t slot = hash & mask;
+        while (hashes[first = TG_MIN(slots[slot], kept)] != hash)
+            slot = (slot + 1) & mask;
+        slots[slot] = first;
+        terms[first].count += repeats;
+        kept += first == kept;
     }
     list->count = kept;
     return TG_OK;
@@ -118,24 +123,23 @@ tg_status tg_bag_fill(tg_bag *bag, tg_text text, bool pairs, tg_index index, tg_
         return tg_fail(error, TG_ERROR_UNSUPPORTED, "a text is longer than 1 GB; split it");
     term_reader reader; /* not zeroed: its buffer is larger than most texts */
     reader.text = text;
-    reader.index = index;
     reader.position = 0;
     reader.previous = TG_TEXT_EDGE;
     tg_words_begin(&reader.words, text);
     bag->words.count = bag->pairs.count = 0;
     for (bool ended = false; !ended;) {
-        size_t most = TG_MAX(bag->words.count + bag->pairs.count, (size_t)FEWEST_AT_ONCE);
-        TG_CHECK(make_room(&bag->words, most, error));
-        TG_CHECK(make_room(&bag->pairs, most, error));
+        size_t enough = TG_MAX(bag->words.count + bag->pairs.count, (size_t)FEWEST_AT_ONCE);
+        TG_CHECK(make_room(&bag->words, enough + TG_WORD_WINDOW, error));
+        TG_CHECK(make_room(&bag->pairs, enough + TG_WORD_WINDOW, error));
         uint64_t *halves = bag->pairs.hashes + bag->pairs.count;
-        size_t count = append_words(&bag->words, &reader, most, halves);
-        ended = count < most;
+        size_t count = append_words(&bag->words, &reader, enough, halves);
+        ended = count < enough;
         if (ended && bag->words.count)
             halves[count++] = TG_TEXT_EDGE;
         append_pairs(&bag->pairs, &reader, pairs ? count : 0);
         reader.position += (uint32_t)count;
-        TG_CHECK(merge_terms(bag, &bag->words, error));
-        TG_CHECK(merge_terms(bag, &bag->pairs, error));
+        TG_CHECK(merge_terms(bag, &bag->words, index, error));
+        TG_CHECK(merge_terms(bag, &bag->pairs, index, error));
     }
     return TG_OK;
 }
