@@ -1,6 +1,19 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 find_program(PYTHON python3 REQUIRED)
 
+if(TEXTGRAFT_SANITIZE)
+  set_source_files_properties(../src/base/memory.c TARGET_DIRECTORY library_objects
+                              PROPERTIES COMPILE_DEFINITIONS TG_SANITIZED)
+endif()
+# With every check inline, the unrolled kernels take minutes to compile. They parse nothing.
+if(TEXTGRAFT_SANITIZE MATCHES "fuzzer")
+  foreach(isa ${isas})
+    target_compile_options(simd_${isa} PRIVATE -gline-tables-only
+                           -fno-sanitize=fuzzer-no-link,null,alignment,pointer-overflow,object-size
+                           -fsanitize-address-outline-instrumentation)
+  endforeach()
+endif()
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ../src)
@@ -26,3 +39,5 @@ foreach(source ${modules})
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/command)
   set_tests_properties(command.${name} PROPERTIES ENVIRONMENT TEXTGRAFT_BUILD=${CMAKE_BINARY_DIR})
 endforeach()
+
+add_subdirectory(fuzz)

@@ -4,7 +4,14 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { ARENA_BLOCK_BYTES = 1 << 16, CACHE_LINE = 64, HUGE_PAGE = 1 << 21 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 1 << 21 };
+
+/* A sanitizer sees an overrun only at the end of a block, so there each array gets its own. */
+#ifdef TG_SANITIZED
+enum { ARENA_BLOCK_BYTES = 0 };
+#else
+enum { ARENA_BLOCK_BYTES = 1 << 16 };
+#endif
 
 struct tg_arena_block {
     struct tg_arena_block *older;
