@@ -41,3 +41,10 @@ foreach(source ${modules})
 endforeach()
 
 add_subdirectory(fuzz)
+
+# faults/: a copy of the command whose allocations can be made to fail.
+add_executable(failing_textgraft faults/failing_allocations.c)
+target_link_libraries(failing_textgraft PRIVATE command_objects)
+foreach(name main calloc aligned_alloc realloc reallocarray free mmap munmap)
+  target_link_options(failing_textgraft PRIVATE LINKER:--wrap=${name})
+endforeach()

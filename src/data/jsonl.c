@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 
+#include "base/json.h"
 #include "data/json_string.h"
 #include "data/source.h"
 
@@ -133,8 +134,9 @@ static tg_status take_value(object_reader *reader, size_t column) {
         return TG_OK;
     }
     json_error_t place;
-    json_t *value = json_loadb(rest->data, rest->size,
-                               JSON_FLAGS | JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &place);
+    json_t *value;
+    TG_CHECK(tg_json_parse(*rest, JSON_FLAGS | JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &value,
+                           &place, reader->error));
     if (!value)
         return TG_ERROR_FORMAT;
     *rest = tg_between(rest->data + place.position, tg_end(*rest));

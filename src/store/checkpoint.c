@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "base/monitor.h"
 #include "store/hub.h"
 #include "store/pytorch.h"
@@ -47,8 +48,10 @@ static tg_status read_json_object(const tg_path *path, json_t **out, tg_error *e
     tg_text bytes;
     json_error_t fault;
     TG_CHECK(tg_file_map(path->text, &bytes, error));
-    json_t *value = json_loadb(bytes.data, bytes.size, 0, &fault);
+    json_t *value;
+    tg_status status = tg_json_parse(bytes, 0, &value, &fault, error);
     tg_file_unmap(&bytes);
+    TG_CHECK(status);
     if (!value)
         return tg_fail(error, TG_ERROR_FORMAT, "%s:%d: %s; replace the file with a good copy",
                        path->text, fault.line, fault.text);

@@ -1,5 +1,6 @@
 #include "store/safetensors.h"
 
+#include "base/json.h"
 #include "store/archive_private.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "arrays are used as the file holds them");
@@ -90,8 +91,9 @@ tg_status tg_safetensors_parse(tg_archive *archive, tg_error *error) {
         return tg_archive_damaged(archive, error, "it is truncated inside its header");
 
     json_error_t fault;
-    json_t *header =
-        json_loadb(file.data + SIZE_FIELD, header_size, JSON_REJECT_DUPLICATES, &fault);
+    json_t *header;
+    TG_CHECK(tg_json_parse((tg_text){file.data + SIZE_FIELD, header_size}, JSON_REJECT_DUPLICATES,
+                           &header, &fault, error));
     if (!header)
         return tg_archive_damaged(archive, error, "its header is not JSON at byte %d",
                                   fault.position);

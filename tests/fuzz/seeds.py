@@ -10,7 +10,7 @@ TABLE = 'id,text,label\n1,"Late, again",shipping\n2,"A ""quote""\nand more",Bill
 RECORDS = [
     "csv\n" + TABLE,
     "csv&id=id&text=2&label=label\n" + TABLE + TABLE,
-    "txt\n\ufeffsep=;\r\nAn export\r\n\r\n;subject;body;team\r\n0;Hi;It is late;3.0\r\n1;Oh;a;b;3\r\n",
+    "txt\n\ufeffsep=;\r\nExport\r\n\r\n;subject;body;team\r\n0;Hi;Late;3.0\r\n1;Oh;a;b;3\r\n",
     'tsv&header=no&quoting=none\na\t5" disk\nb\t"Great" app\na\tthird\n',
     "psv&skip_lines=1&separator=|&missing_labels=NA&keep_case=true\n#\ntext|label\ra|NA\rb|US\r",
     "csv&multi_label=true\ntext,labels\na,\"['x', 'y']\"\nb,[2 14]\nc,\"{x,y}\"\nd,x;y\n",

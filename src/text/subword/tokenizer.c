@@ -1,5 +1,7 @@
 #include "text/subword/stages.h"
 
+#include "base/json.h"
+
 enum { MAX_FILE_MIB = 64 };
 
 /* Old files do not name the model, so its members tell. */
@@ -53,7 +55,8 @@ tg_status tg_tokenizer_open(tg_text json, const char *source, tg_tokenizer **out
     if (json.size > (size_t)MAX_FILE_MIB << 20)
         return tg_spec_unsupported(&spec, "a tokenizer of more than %d MiB", MAX_FILE_MIB);
     json_error_t fault;
-    json_t *root = json_loadb(json.data, json.size, JSON_ALLOW_NUL, &fault);
+    json_t *root;
+    TG_CHECK(tg_json_parse(json, JSON_ALLOW_NUL, &root, &fault, error));
     if (!root && json_error_code(&fault) == json_error_null_byte_in_key)
         return tg_spec_unsupported(&spec, "the NUL in a token on line %d", fault.line);
     if (!root)
