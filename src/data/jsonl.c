@@ -8,6 +8,7 @@
 
 enum { JSON_FLAGS = JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES };
 enum { KEY_LIMIT = 2000 }; /* every row has a cell for every key that any row has */
+enum { DEPTH_LIMIT = JSON_PARSER_MAX_DEPTH, LONGEST_EXPLAINED_LINE = 1 << 20 };
 
 static tg_text after_first_byte(tg_text text) {
     return tg_trim(tg_between(text.data + 1, tg_end(text)));
@@ -27,13 +28,6 @@ bool tg_looks_like_json(tg_text line) {
     return line.size == 1 || opens_object(after_first_byte(line));
 }
 
-static bool is_nested(const json_t *value) {
-    for (size_t i = 0; i < json_array_size(value); i++)
-        if (json_is_array(json_array_get(value, i)) || json_is_object(json_array_get(value, i)))
-            return true;
-    return json_is_object(value);
-}
-
 /* A string's content, a number or a boolean as JSON writes it, and nothing for null. */
 static tg_text spell(const json_t *value, char literal[32]) {
     if (json_is_string(value))
@@ -44,26 +38,8 @@ static tg_text spell(const json_t *value, char literal[32]) {
     return (tg_text){literal, size};
 }
 
-static tg_status store_value(const json_t *value, size_t column, tg_row *row, tg_error *error) {
-    tg_buffer *storage = &row->storage;
-    size_t before = storage->size;
-    char literal[32];
-    if (is_nested(value)) {
-        row->cells[column] = (tg_text){tg_nested_value, 0};
-        return TG_OK;
-    }
-    if (!json_is_array(value)) {
-        tg_text text = spell(value, literal);
-        TG_CHECK(tg_buffer_append(storage, text.data, text.size, error));
-    }
-    for (size_t i = 0; i < json_array_size(value); i++)
-        TG_CHECK(tg_append_item(storage, spell(json_array_get(value, i), literal), error));
-    row->cells[column] = (tg_text){storage->data + before, storage->size - before};
-    return TG_OK;
-}
-
-/* The object's members and strings are read here, and Jansson reads every other value. A failure
- * of TG_ERROR_FORMAT has no message yet. */
+/* Jansson's trees take up to 80 times the size of their text, so it is given single values only. A
+ * failure of TG_ERROR_FORMAT has no message yet. */
 typedef struct {
     tg_text rest;
     tg_header *header;
@@ -124,15 +100,19 @@ static tg_status take_key(object_reader *reader, size_t *column) {
     return repeated ? TG_ERROR_FORMAT : TG_OK;
 }
 
-static tg_status take_value(object_reader *reader, size_t column) {
+typedef tg_status appender(tg_buffer *buffer, tg_text text, tg_error *error);
+
+static tg_status append_plainly(tg_buffer *buffer, tg_text text, tg_error *error) {
+    return tg_buffer_append(buffer, text.data, text.size, error);
+}
+
+static bool opens_container(tg_text text) {
+    return tg_starts_with(text, "[") || tg_starts_with(text, "{");
+}
+
+/* Takes a value that holds no others. With `append`, its spelling joins the row's storage. */
+static tg_status take_scalar(object_reader *reader, appender *append) {
     tg_text *rest = &reader->rest;
-    if (tg_starts_with(*rest, "\"")) {
-        tg_text content;
-        TG_CHECK(take_string(reader, &content));
-        if (column != TG_NONE)
-            reader->row->cells[column] = tg_row_trim(reader->row, column, content);
-        return TG_OK;
-    }
     json_error_t place;
     json_t *value;
     TG_CHECK(tg_json_parse(*rest, JSON_FLAGS | JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &value,
@@ -140,10 +120,57 @@ static tg_status take_value(object_reader *reader, size_t column) {
     if (!value)
         return TG_ERROR_FORMAT;
     *rest = tg_between(rest->data + place.position, tg_end(*rest));
+    char literal[32];
     tg_status status =
-        column != TG_NONE ? store_value(value, column, reader->row, reader->error) : TG_OK;
+        append ? append(&reader->row->storage, spell(value, literal), reader->error) : TG_OK;
     json_decref(value);
     return status;
+}
+
+static tg_status skip_key(object_reader *reader) {
+    if (!tg_starts_with(reader->rest, "\""))
+        return TG_ERROR_FORMAT;
+    TG_CHECK(take_scalar(reader, NULL));
+    return take_mark(&reader->rest, ':') ? TG_OK : TG_ERROR_FORMAT;
+}
+
+/* Takes an array or an object. Items are stored while `flat` holds, and all but an array of scalars
+ * clears it. */
+static tg_status take_container(object_reader *reader, int depth, bool *flat) {
+    bool object = take_mark(&reader->rest, '{');
+    if (depth > DEPTH_LIMIT || (!object && !take_mark(&reader->rest, '[')))
+        return TG_ERROR_FORMAT;
+    *flat &= !object && depth == 1;
+    for (bool first = true; !take_mark(&reader->rest, object ? '}' : ']'); first = false) {
+        if (!first && !take_mark(&reader->rest, ','))
+            return TG_ERROR_FORMAT;
+        if (object)
+            TG_CHECK(skip_key(reader));
+        TG_CHECK(opens_container(reader->rest)
+                     ? take_container(reader, depth + 1, flat)
+                     : take_scalar(reader, *flat ? tg_append_item : NULL));
+    }
+    return TG_OK;
+}
+
+static tg_status take_value(object_reader *reader, size_t column) {
+    tg_row *row = reader->row;
+    bool wanted = column != TG_NONE, flat = wanted;
+    if (tg_starts_with(reader->rest, "\"")) {
+        tg_text content;
+        TG_CHECK(take_string(reader, &content));
+        if (wanted)
+            row->cells[column] = tg_row_trim(row, column, content);
+        return TG_OK;
+    }
+    size_t before = row->storage.size;
+    TG_CHECK(opens_container(reader->rest) ? take_container(reader, 1, &flat)
+                                           : take_scalar(reader, wanted ? append_plainly : NULL));
+    if (wanted)
+        row->cells[column] = flat
+                                 ? (tg_text){row->storage.data + before, row->storage.size - before}
+                                 : (tg_text){tg_nested_value, 0};
+    return TG_OK;
 }
 
 static tg_status read_object(object_reader reader) {
@@ -167,8 +194,9 @@ static tg_status refuse_line(tg_text line, const char *file_name, size_t number,
         return tg_fail_at(error, file_name, number,
                           "this is a JSON array, not JSON Lines (one object a line); convert the "
                           "file with: jq -c '.[]'");
-    json_error_t fault;
-    json_decref(json_loadb(line.data, line.size, JSON_FLAGS, &fault));
+    json_error_t fault = {.text = "it is malformed, or nested too deeply"};
+    if (line.size <= LONGEST_EXPLAINED_LINE)
+        json_decref(json_loadb(line.data, line.size, JSON_FLAGS, &fault));
     return tg_fail_at(error, file_name, number,
                       "this is not a JSON object (%s); JSON Lines has one whole object on each "
                       "line, as 'jq -c' writes them",

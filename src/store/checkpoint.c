@@ -10,6 +10,8 @@
 #include "store/pytorch.h"
 #include "store/safetensors.h"
 
+enum { MAX_CONFIG_MIB = 8 };
+
 /* Leaves the path empty if there is no such file. */
 static tg_status find_file(tg_checkpoint *checkpoint, const char *file, const tg_monitor *monitor,
                            tg_path *path, tg_error *error) {
@@ -49,7 +51,11 @@ static tg_status read_json_object(const tg_path *path, json_t **out, tg_error *e
     json_error_t fault;
     TG_CHECK(tg_file_map(path->text, &bytes, error));
     json_t *value;
-    tg_status status = tg_json_parse(bytes, 0, &value, &fault, error);
+    tg_status status =
+        bytes.size <= MAX_CONFIG_MIB << 20
+            ? tg_json_parse(bytes, 0, &value, &fault, error)
+            : tg_fail(error, TG_ERROR_FORMAT, "%s is larger than %d MiB, so it is no configuration",
+                      path->text, MAX_CONFIG_MIB);
     tg_file_unmap(&bytes);
     TG_CHECK(status);
     if (!value)

@@ -19,7 +19,7 @@ class CheckpointTest(CommandTest):
         super().setUp()
         self.environment = {"HOME": str(self.folder), "HF_HUB_OFFLINE": "1"}
 
-    def start(self, *arguments, **variables):
+    def start(self, *arguments, preexec_fn=None, **variables):
         kept = {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
         return subprocess.Popen(
             [BUILD / "tests/show_checkpoint", *arguments],
@@ -28,6 +28,7 @@ class CheckpointTest(CommandTest):
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
+            preexec_fn=preexec_fn,
         )
 
     def finish(self, process, status=0):

@@ -34,7 +34,8 @@ class MockHub:
         self.outage = None  # an HTTP status for every request, or "hang up"
         self.absent_status = None  # a mirror's bare answer for a missing file
         self.headers = {}  # replace those that describe a file
-        self.faults = []  # each spoils one download of weights: "cut", "corrupt", "stall", a status
+        # Each spoils one download of weights: "cut", "corrupt", "stall", "loop" or a status.
+        self.faults = []
         self.after_request = lambda: None
         self.stalled, self.release = threading.Event(), threading.Event()
         self.servers = {name: self.serve(name) for name in ("hub", "storage")}
@@ -129,6 +130,9 @@ class Handler(BaseHTTPRequestHandler):
         fault = mock.faults.pop(0) if mock.faults else None
         asked = self.headers["Range"] if mock.ranges else None
         start = int(asked.removeprefix("bytes=").rstrip("-")) if asked else 0
+        if fault == "loop":
+            self.answer(302, {"Location": self.path})
+            return
         if isinstance(fault, int) or start >= len(data):
             self.answer(fault or 416, body=b"No")
             return

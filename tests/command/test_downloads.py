@@ -6,7 +6,7 @@ from pathlib import Path
 
 from checkpoint_support import ARRAYS, LEGACY, SAFETENSORS, SMALL_FILES, CheckpointTest
 from mock_hub import MODEL, MockHub, etag
-from support import TIMEOUT
+from support import TIMEOUT, limit_file_size
 
 WEIGHTS = "model.safetensors"
 POOLING = "1_Pooling/config.json"
@@ -134,6 +134,23 @@ class TransferTest(HubTest):
         self.assert_loads()
         self.assertEqual(self.hub.weight_ranges()[-1], "bytes=500-")
         self.assertFalse(self.partial.exists())
+
+    def test_a_full_disk_stops_a_download_that_then_resumes(self):
+        process = self.start(MODEL, preexec_fn=limit_file_size)
+        self.finish(process, status=1)
+        self.assertRegex(self.messages, "error: cannot write .*incomplete: File too large")
+        self.assertFalse(self.blob.exists())
+        self.assert_loads()
+        self.assertEqual(self.hub.weight_ranges(), [None, "bytes=1000-"])
+
+    def test_an_unwritable_cache_is_named(self):
+        self.write(".cache", "a file")
+        self.assert_refused(MODEL, saying=r"\.cache")
+
+    def test_endless_redirects_are_given_up(self):
+        self.hub.faults = ["loop"] * 100
+        self.assert_refused(MODEL, saying=f"downloading {WEIGHTS} failed.*redirects")
+        self.assertFalse(self.blob.exists())
 
     def test_a_stalled_download_is_dropped_and_resumed(self):
         self.hub.faults = ["cut", "stall"]

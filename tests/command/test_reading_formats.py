@@ -205,6 +205,8 @@ class JsonLines(RecordsTest):
         lines += ['{"text": "a",}', '{,"text": "a"}', '{"text" "a"}', '{"text": "a" "b": 1}']
         lines += ['{"text": "a"} x', '{"text": "a"', '{"text": 1x}', '{"text": }', '{1: "a"}']
         lines += ['{"text": "", "text": "b"}', r'{"a\u0000": 1}', '"text"', "{"]
+        values = ["[1,]", "[,1]", "[1 2]", "[1}", "[[]", '{"a"}', "{1: 2}", '{"a": 1,}', '{"a": }']
+        lines += [f'{{"text": "a", "more": {value}}}' for value in values]
         for line in lines:
             with self.subTest(line):
                 content = '{"text": "a", "label": "b"}\n' + line

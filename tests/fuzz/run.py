@@ -84,7 +84,7 @@ def main():
     length = parser.add_mutually_exclusive_group(required=True)
     length.add_argument("--seconds", type=int, help="of CPU time")
     length.add_argument("--runs", type=int, help="with a fixed seed")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     clean = [fuzz(name, options.corpus.resolve(), options) for name in options.names]
     sys.exit(not all(clean))
 
