@@ -41,6 +41,7 @@ static const flag flags[] = {
     {"limit", "N", AUDIT, WHOLE, INTO(limit), "Most rows; by default all, or 100 with --unlabeled"},
     {"epochs", "N", TRAIN, SETTING},
     {"time", "DURATION", TRAIN | AUDIT, SETTING},
+    {"resume", NULL, TRAIN, SETTING},
     {"target-precision", "P", TRAIN | DISTILL, SETTING},
     {"seed", "N", TRAIN | EMBED | AUDIT | DISTILL | AUGMENT, SETTING},
     {"output", "FILE", PREDICT | EMBED | EXPLAIN | AUDIT | AUGMENT, DESTINATION, INTO(output),

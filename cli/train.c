@@ -1,12 +1,16 @@
 /* The two commands that make a model: train, and distill, which adds a teacher. */
+#include <limits.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "interrupt.h"
 #include "output.h"
 #include "progress.h"
 
 typedef struct {
     tg_dataset *data, *valid, *unlabeled;
     tg_model *teacher, *model;
+    char checkpoint[PATH_MAX]; /* empty if the user has named one, which is theirs to remove */
 } training;
 
 static tg_status check_paths(const invocation *call, tg_error *error) {
@@ -30,14 +34,37 @@ static tg_status read_datasets(const invocation *call, training *run, tg_error *
     return TG_OK;
 }
 
-static void note_saved(const invocation *call, double seconds) {
+static void note_saved(const invocation *call, const char *path, double seconds) {
     struct stat file;
-    if (stat(call->output, &file) != 0)
+    if (stat(path, &file) != 0)
         return;
     char duration[32];
     format_duration(duration, sizeof duration, seconds);
-    note(call->monitor, "saved %s (%.2f MB) after %s", call->output, (double)file.st_size / 1e6,
-         duration);
+    note(call->monitor, "saved %s (%.2f MB) after %s", path, (double)file.st_size / 1e6, duration);
+}
+
+static tg_status prepare_for_stops(const invocation *call, training *run, tg_error *error) {
+    if (!tg_options_given(call->options, "keep_partial"))
+        CHECK(tg_options_set(call->options, "keep_partial", "true", error));
+    if (tg_options_given(call->options, "checkpoint"))
+        return TG_OK;
+    snprintf(run->checkpoint, sizeof run->checkpoint, "%s.checkpoint", call->output);
+    return tg_options_set(call->options, "checkpoint", run->checkpoint, error);
+}
+
+/* A model that Ctrl-C cut short never replaces another. */
+static tg_status save(const invocation *call, const training *run, double start, tg_error *error) {
+    char path[PATH_MAX];
+    bool partial = interrupted();
+    snprintf(path, sizeof path, "%s%s", call->output,
+             partial && access(call->output, F_OK) == 0 ? ".partial" : "");
+    CHECK(tg_model_save(run->model, path, error));
+    note_saved(call, path, seconds_now() - start);
+    if (!partial)
+        unlink(run->checkpoint);
+    else if (access(run->checkpoint, F_OK) == 0)
+        note(call->monitor, "to finish the training, repeat the command with --resume");
+    return TG_OK;
 }
 
 static tg_status train_and_save(const invocation *call, training *run, tg_error *error) {
@@ -48,15 +75,15 @@ static tg_status train_and_save(const invocation *call, training *run, tg_error 
         CHECK(tg_model_label_rules(run->teacher, call->options, error));
     }
     CHECK(read_datasets(call, run, error));
-    if (run->teacher)
+    if (run->teacher) {
         CHECK(tg_distill(run->teacher, run->data, run->valid, run->unlabeled, call->options,
                          call->monitor, &run->model, error));
-    else
-        CHECK(tg_train(run->data, run->valid, run->unlabeled, call->options, call->monitor,
-                       &run->model, error));
-    CHECK(tg_model_save(run->model, call->output, error));
-    note_saved(call, seconds_now() - start);
-    return TG_OK;
+    } else {
+        CHECK(prepare_for_stops(call, run, error));
+        CHECK(tg_train(run->data, run->valid, run->unlabeled, call->options,
+                       cancel_on_interrupt(call->monitor), &run->model, error));
+    }
+    return save(call, run, start, error);
 }
 
 static tg_status run_train(const invocation *call, tg_error *error) {
@@ -67,6 +94,8 @@ static tg_status run_train(const invocation *call, tg_error *error) {
     tg_dataset_free(run.data);
     tg_dataset_free(run.valid);
     tg_dataset_free(run.unlabeled);
+    if (status == TG_OK || status == TG_ERROR_CANCELLED)
+        pass_on_interrupt();
     return status;
 }
 

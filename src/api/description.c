@@ -1,8 +1,7 @@
 #include "api/description.h"
 
-#include <unistd.h>
-
 #include "base/memory.h"
+#include "method/findings.h"
 
 static const double Z_95 = 1.959964;
 
@@ -20,13 +19,14 @@ json_t *tg_describe_settings(const tg_options *options) {
     const tg_option_info *info;
     for (size_t i = 0; (info = tg_option_at(i)); i++) {
         bool reading = tg_is(info->group, "reading");
-        bool shapes_nothing = tg_is(info->name, "threads") || tg_is(info->group, "map");
+        bool shapes_nothing = tg_is(info->group, "run") || tg_is(info->group, "map");
         if (reading ? !tg_is_label_rule(info) : shapes_nothing)
             continue;
         char value[TG_OPTION_TEXT_BYTES];
         tg_options_format(options, i, value);
-        bool path = !reading && tg_is(info->type, "text") && access(value, F_OK) == 0;
-        if (json_object_set_new(settings, info->name, json_string(path ? "(local)" : value))) {
+        bool free_text = !reading && tg_is(info->type, "text");
+        if (json_object_set_new(settings, info->name,
+                                json_string(free_text ? tg_without_path(value) : value))) {
             json_decref(settings);
             return NULL;
         }

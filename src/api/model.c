@@ -75,15 +75,6 @@ static tg_status read_calibration(tg_model *model, tg_error *error) {
     return TG_OK;
 }
 
-static tg_status open_family(tg_model *model, const char *device, tg_error *error) {
-    const tg_family *family = model->family;
-    size_t classes = model->calibration.classes;
-    bool multi_label = model->calibration.multi_label;
-    if (family->open_on)
-        return family->open_on(device, model->archive, classes, multi_label, &model->state, error);
-    return family->open(model->archive, classes, multi_label, &model->state, error);
-}
-
 tg_status tg_model_open(tg_archive *archive, const char *device, tg_model **out, tg_error *error) {
     tg_model *model;
     tg_status status = TG_NEW(model, 1, error);
@@ -94,7 +85,8 @@ tg_status tg_model_open(tg_archive *archive, const char *device, tg_model **out,
     model->archive = archive;
     TG_TRY(read_description(model, device, error));
     TG_TRY(read_calibration(model, error));
-    TG_TRY(open_family(model, device, error));
+    tg_opening opening = {device, model->calibration.classes, model->calibration.multi_label};
+    TG_TRY(tg_open_family(model->family, archive, &opening, &model->state, error));
     model->embedder = model->family->embedder(model->state);
     *out = model;
     model = NULL;

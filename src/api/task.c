@@ -111,9 +111,3 @@ done:
     free(split.order);
     return status;
 }
-
-void tg_task_free(tg_task *task) {
-    free((void *)task->texts);
-    free((void *)task->paraphrases);
-    tg_lists_free(&task->labels);
-}

@@ -8,4 +8,3 @@
  * of the datasets' texts. `valid` and `unlabeled` may be NULL. Free it even after a failure. */
 TG_MUST_USE tg_status tg_task_gather(tg_task *task, const tg_dataset *data, const tg_dataset *valid,
                                      const tg_dataset *unlabeled, tg_error *error);
-void tg_task_free(tg_task *task);

@@ -7,6 +7,7 @@
 #include "base/monitor.h"
 #include "base/threads.h"
 #include "eval/threshold.h"
+#include "method/findings.h"
 
 typedef struct {
     tg_options options;
@@ -100,15 +101,6 @@ static tg_status choose_thresholds(training *run, tg_error *error) {
     return TG_OK;
 }
 
-/* A method may leave the course of its training in the archive. */
-static json_t *describe_training_curve(const tg_archive *archive) {
-    const char *curve = tg_archive_text(archive, "training_curve");
-    if (!curve)
-        return json_object();
-    return json_pack("{s:o, s:s*}", "training_curve", json_loads(curve, 0, NULL),
-                     "training_curve_axis", tg_archive_text(archive, "training_curve_axis"));
-}
-
 static tg_status store_description(training *run, const tg_dataset *data, tg_error *error) {
     const tg_task *task = &run->task;
     /* clang-format off */
@@ -131,7 +123,7 @@ static tg_status store_description(training *run, const tg_dataset *data, tg_err
         "held_out", tg_describe_scores(&run->tally),
         "settings", tg_describe_settings(&run->options));
     /* clang-format on */
-    if (json_object_update_new(description, describe_training_curve(run->archive))) {
+    if (json_object_update_new(description, tg_findings(run->archive))) {
         json_decref(description);
         return tg_out_of_memory(error);
     }
@@ -145,9 +137,7 @@ static tg_status store_description(training *run, const tg_dataset *data, tg_err
 static void training_free(training *run) {
     tg_task_free(&run->task);
     tg_archive_free(run->archive);
-    free(run->held_out.index);
-    free(run->held_out.scores.logits);
-    free(run->held_out.scores.known);
+    tg_held_out_free(&run->held_out);
     tg_lists_free(&run->scored.truth);
     tg_tally_free(&run->tally);
     free(run);
@@ -172,7 +162,8 @@ tg_status tg_train(const tg_dataset *data, const tg_dataset *valid, const tg_dat
 
     TG_TRY(tg_archive_new("the new model", &run->archive, error));
     TG_TRY(method->family->fit(task, run->archive, &run->held_out, error));
-    TG_TRY(tg_progress(monitor, "calibrating", 0, 1, error));
+    if (!run->options.keep_partial)
+        TG_TRY(tg_progress(monitor, "calibrating", 0, 1, error));
     TG_TRY(label_held_out(run, error));
     TG_TRY(calibrate(run, error));
     TG_TRY(choose_thresholds(run, error));

@@ -38,7 +38,7 @@ static double newton_step(tg_objective system, double step[N]) {
     return length;
 }
 
-void tg_minimize(tg_loss *loss, const void *context, double pull, double weights[N]) {
+void tg_minimize(tg_loss_function *loss, const void *context, double pull, double weights[N]) {
     double centre[N], step[N] = {0}, lowest = INFINITY, length = 0, share = 1;
     memcpy(centre, weights, sizeof centre);
     for (int evaluation = 0; evaluation < MAX_EVALUATIONS; evaluation++) {

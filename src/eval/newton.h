@@ -17,8 +17,9 @@ void tg_objective_add(tg_objective *objective, const double features[TG_MAX_WEIG
                       double slope, double curvature);
 
 /* Adds every example to `objective`. */
-typedef void tg_loss(const void *context, const double weights[TG_MAX_WEIGHTS],
-                     tg_objective *objective);
+typedef void tg_loss_function(const void *context, const double weights[TG_MAX_WEIGHTS],
+                              tg_objective *objective);
 
 /* Minimises loss + pull / 2 * |weights - their initial values|^2 by damped Newton steps. */
-void tg_minimize(tg_loss *loss, const void *context, double pull, double weights[TG_MAX_WEIGHTS]);
+void tg_minimize(tg_loss_function *loss, const void *context, double pull,
+                 double weights[TG_MAX_WEIGHTS]);

@@ -3,7 +3,8 @@
 #include "base/memory.h"
 
 const tg_method *tg_find_method(const char *name) {
-    static const tg_method *const lists[] = {tg_linear_methods, tg_neural_methods, tg_gtpm_methods};
+    static const tg_method *const lists[] = {tg_linear_methods, tg_neural_methods, tg_gtpm_methods,
+                                             tg_best_methods};
     for (size_t i = 0; i < TG_COUNT(lists); i++)
         for (const tg_method *method = lists[i]; method->name; method++)
             if (tg_is(method->name, name))
@@ -34,4 +35,24 @@ tg_status tg_check_device(const tg_method *method, const char *device, tg_error 
     return tg_fail(error, TG_ERROR_ARGUMENT,
                    "the method '%s' runs only on the CPU; leave out --device %s", method->name,
                    device);
+}
+
+tg_status tg_open_family(const tg_family *family, const tg_archive *archive,
+                         const tg_opening *opening, void **state, tg_error *error) {
+    if (family->open_on)
+        return family->open_on(opening->device, archive, opening->classes, opening->multi_label,
+                               state, error);
+    return family->open(archive, opening->classes, opening->multi_label, state, error);
+}
+
+void tg_task_free(tg_task *task) {
+    free((void *)task->texts);
+    free((void *)task->paraphrases);
+    tg_lists_free(&task->labels);
+}
+
+void tg_held_out_free(tg_held_out *held_out) {
+    free(held_out->index);
+    free(held_out->scores.logits);
+    free(held_out->scores.known);
 }

@@ -21,6 +21,8 @@ typedef struct {
     int threads; /* positive */
 } tg_task;
 
+void tg_task_free(tg_task *task);
+
 /* What a method says of some texts. */
 typedef struct {
     float *logits; /* [texts, classes]: for a softmax, or for sigmoids if multi-label */
@@ -40,6 +42,8 @@ typedef struct {
     size_t *index; /* [count]: positions in the task's texts */
     tg_scores scores;
 } tg_held_out;
+
+void tg_held_out_free(tg_held_out *held_out);
 
 /* The vectors of an opened model. Like scoring, both functions are safe from many threads. */
 struct tg_embedder {
@@ -74,6 +78,15 @@ typedef struct {
                          bool multi_label, void **state, tg_error *error);
 } tg_family;
 
+typedef struct {
+    const char *device;
+    size_t classes;
+    bool multi_label;
+} tg_opening;
+
+TG_MUST_USE tg_status tg_open_family(const tg_family *family, const tg_archive *archive,
+                                     const tg_opening *opening, void **state, tg_error *error);
+
 /* A value of --method: a family, and the settings that it changes from their defaults. */
 typedef struct {
     const char *name;
@@ -86,6 +99,7 @@ typedef struct {
 extern const tg_method tg_linear_methods[];
 extern const tg_method tg_neural_methods[];
 extern const tg_method tg_gtpm_methods[];
+extern const tg_method tg_best_methods[];
 
 /* Finds the setting `method`, and applies its presets to the settings that were not given. */
 TG_MUST_USE tg_status tg_choose_method(tg_options *options, const tg_method **method,

@@ -4,6 +4,9 @@
 #include "method/method.h"
 #include "train/loop.h"
 
+/* Fewer validation texts than this would make a choice by chance. */
+enum { TG_FEWEST_TO_CHOOSE = 30 };
+
 /* [count, classes]: 1 where text ids[row] has the label. */
 tg_tensor *tg_targets(tg_tape *tape, const tg_task *task, const size_t *ids, size_t count);
 

@@ -22,6 +22,10 @@ static inline bool tg_wants_cuda(const tg_options *options) {
     return tg_is(options->device, "cuda");
 }
 
+static inline bool tg_trains_in_bytes(const tg_options *options) {
+    return tg_is(options->precision, "auto") || tg_is(options->precision, "int8");
+}
+
 /* The device that the settings `device` and `precision` ask for. */
 TG_MUST_USE tg_status tg_open_device(const tg_options *options, int threads, tg_device **out,
                                      tg_error *error);

@@ -28,3 +28,9 @@ typedef struct {
 /* `source` names the checkpoint in messages. mean_pooling is left false. */
 TG_MUST_USE tg_status tg_encoder_config_read(const json_t *json, const char *source,
                                              tg_encoder_config *out, tg_error *error);
+
+/* Roughly: the word embeddings and the layers' matrices. */
+static inline size_t tg_encoder_weight_count(const tg_encoder_config *config) {
+    size_t rows = config->vocabulary + config->layers * (4 * config->width + 2 * config->inner);
+    return rows * config->width;
+}

@@ -82,10 +82,12 @@ tg_tensor *tg_graph_states(tg_tape *tape, const tg_graph_net *net, const tg_neig
 tg_tensor *tg_graph_logits(tg_tape *tape, const tg_graph_net *net, tg_tensor *states,
                            const tg_csr *bags) {
     const tg_graph_config *config = &net->config;
-    if (config->norm)
+    if (states && config->norm)
         states = tg_layer_norm(tape, states, 0, NULL, &net->norm);
-    if (config->word_vectors)
-        states = tg_blend(tape, 1, states, 1, tg_combine(tape, bags, net->word_vectors));
+    if (bags) {
+        tg_tensor *words = tg_combine(tape, bags, net->word_vectors);
+        states = states ? tg_blend(tape, 1, states, 1, words) : words;
+    }
     if (config->deep)
         states = tg_drop(tape, states, config->dropout);
     return tg_logits(tape, states, net->output.weight, net->output.bias);

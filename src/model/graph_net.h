@@ -46,6 +46,7 @@ typedef struct {
 tg_tensor *tg_graph_states(tg_tape *tape, const tg_graph_net *net, const tg_neighbours *neighbours,
                            tg_tensor *inputs);
 
-/* [texts, classes]. `bags` is the texts' unit TF-IDF, needed only with word vectors. */
+/* [texts, classes]. From `states`, or the word vectors pooled by the unit TF-IDF `bags`, or both.
+ */
 tg_tensor *tg_graph_logits(tg_tape *tape, const tg_graph_net *net, tg_tensor *states,
                            const tg_csr *bags);

@@ -116,6 +116,11 @@ tg_status tg_archive_put(tg_archive *archive, const char *name, tg_dtype type, s
     return TG_OK;
 }
 
+tg_status tg_archive_lend(tg_archive *archive, const char *name, const void *data, size_t bytes,
+                          tg_error *error) {
+    return tg_archive_insert(archive, (tg_array){name, TG_U8, 2, {1, bytes}, bytes, data}, error);
+}
+
 tg_status tg_archive_set_text(tg_archive *archive, const char *key, const char *value,
                               tg_error *error) {
     if (json_object_set_new(archive->texts, key, json_string(value)) != 0)

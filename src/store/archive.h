@@ -31,8 +31,18 @@ TG_MUST_USE tg_status tg_archive_add(tg_archive *archive, const char *name, tg_d
 /* Adds a copy of a [rows, cols] array. */
 TG_MUST_USE tg_status tg_archive_put(tg_archive *archive, const char *name, tg_dtype type,
                                      size_t rows, size_t cols, const void *data, tg_error *error);
+/* Adds a row of bytes that must outlive the archive. */
+TG_MUST_USE tg_status tg_archive_lend(tg_archive *archive, const char *name, const void *data,
+                                      size_t bytes, tg_error *error);
 TG_MUST_USE tg_status tg_archive_set_text(tg_archive *archive, const char *key, const char *value,
                                           tg_error *error);
+
+/* Copies all of `inner`, with `prefix` before each name. */
+TG_MUST_USE tg_status tg_archive_nest(tg_archive *outer, const char *prefix,
+                                      const tg_archive *inner, tg_error *error);
+/* The entries under `prefix`, without it. The view borrows their data. */
+TG_MUST_USE tg_status tg_archive_view(const tg_archive *outer, const char *prefix, tg_archive **out,
+                                      tg_error *error);
 
 /* Each gives NULL if there is no such entry. */
 const tg_array *tg_archive_at(const tg_archive *archive, size_t index);

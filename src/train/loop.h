@@ -9,6 +9,13 @@ typedef struct {
     double accuracy, loss;
 } tg_validation;
 
+/* Where a run stands between steps. Zero at the start. */
+typedef struct {
+    size_t step, best_epoch;
+    double loss; /* the mean so far in this epoch */
+    double best_accuracy, seconds;
+} tg_position;
+
 typedef struct {
     const char *stage; /* its name in progress reports */
     size_t examples, batch_size, epochs;
@@ -18,7 +25,9 @@ typedef struct {
     bool decay;       /* they then fall linearly to 0; else they stay */
     double seconds;   /* if positive, the schedule is compressed to end within this time */
     float clip;
+    bool keep_partial; /* cancelling ends the run well, with the best epoch so far */
     tg_random random;
+    tg_position from;
     const tg_monitor *monitor;
 
     void *context;
@@ -28,6 +37,8 @@ typedef struct {
     tg_status (*validate)(void *context, tg_validation *, tg_error *);
     /* Optional, after each epoch that is the best so far. */
     tg_status (*keep)(void *context, tg_error *);
+    /* Optional, between steps: a chance to save the state, the last one if `stopping`. */
+    void (*pause)(void *context, tg_position *, bool stopping);
 } tg_course;
 
 TG_MUST_USE tg_status tg_run_course(const tg_course *course, tg_tape *tape, tg_parameters *set,

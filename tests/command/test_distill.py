@@ -2,8 +2,8 @@
 
 import random
 
+from neural_support import NeuralTest, rows
 from support import TOPICS, CommandTest, topic_rows
-from test_neural import NeuralTest, rows
 
 NARROW = {label: " ".join(words.split()[:2]) for label, words in TOPICS.items()}
 OTHER = {label: " ".join(words.split()[2:]) for label, words in TOPICS.items()}

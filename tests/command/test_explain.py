@@ -7,8 +7,8 @@ import pty
 import random
 import re
 
+from neural_support import NeuralTest
 from support import TOPICS, CommandTest, topic_rows
-from test_neural import NeuralTest
 
 
 def without(text, words):

@@ -2,43 +2,11 @@
 
 import json
 import os
-import re
 import shutil
 from unittest import mock
 
-from support import ROOT, CommandTest, topic_rows
-
-CHECKPOINTS = ROOT / "tests" / "fixtures" / "networks"
-# The checkpoints' tokenizer knows these words.
-TOPICS = {"first": "ba be bi bo da", "second": "de di do fa fe", "third": "fi fo ga ge gi"}
-QUICK = {"encoder_rate": 0.01, "head_rate": 0.02, "graph_rate": 0.02, "batch_size": 8}
-
-
-def rows(count, seed=0, noise=0.0):
-    return topic_rows(count, seed, TOPICS, noise)
-
-
-class NeuralTest(CommandTest):
-    def arguments(self, method="xlgnet", encoder="bert", **settings):
-        flags = ["--method", method]
-        if method != "textgcn":
-            flags += ["--encoder", CHECKPOINTS / encoder]
-            settings = {**QUICK, "epochs": 4, "graph_width": 16} | settings
-        return [*flags, *(f"--set={name}={value}" for name, value in settings.items())]
-
-    def fit(self, *extra, data=None, model="model.tg", **settings):
-        return self.train(data or rows(90), *self.arguments(**settings), *extra, model=model)
-
-    def accuracy(self, model):
-        return self.report("eval", model, self.write_csv("test.csv", rows(60, seed=1)))["accuracy"]
-
-    def confidences(self, model, texts=None):
-        texts = texts or [text for text, _ in rows(12, seed=2)] + ["ba de fi", "bo do"]
-        return [answer["confidence"] for answer in self.predict(model, texts)]
-
-    def assert_close(self, actual, expected, delta):
-        for one, other in zip(actual, expected, strict=True):
-            self.assertAlmostEqual(one, other, delta=delta)
+from neural_support import CHECKPOINTS, TOPICS, NeuralTest, rows
+from support import topic_rows
 
 
 class MethodTest(NeuralTest):
@@ -201,34 +169,43 @@ class SettingTest(NeuralTest):
 
 
 class PrecisionTest(NeuralTest):
+    def types(self, model):
+        data = self.read(model)
+        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+        return {name: entry.get("dtype") for name, entry in header.items()}
+
     def test_int8_holds_weights_and_word_states_and_scores_alike(self):
         settings = {"data": rows(90, noise=0.3), "graph_width": 128}
         narrow = self.fit(model="narrow.tg", precision="int8", **settings)
         wide = self.fit(model="wide.tg", precision="f32", **settings)
-        self.assertIn(b'"encoder.0.up.weight":{"dtype":"I8"', self.read(narrow))
-        self.assertIn(b'"graph.0.word_states":{"dtype":"I8"', self.read(narrow))
-        self.assertNotIn(b'"I8"', self.read(wide))
+        self.assertEqual(self.types(narrow)["encoder.0.up.weight"], "I8")
+        self.assertEqual(self.types(narrow)["graph.0.word_states"], "I8")
+        self.assertNotIn("I8", self.types(wide).values())
         self.assertAlmostEqual(self.accuracy(narrow), self.accuracy(wide), delta=0.05)
 
     def test_auto_saves_int8_only_if_validation_allows(self):
-        data = self.write_csv("train.csv", rows(60, noise=0.5))
-        saved = set()
-        for seed in range(40):
-            valid = self.write_csv("valid.csv", rows(300, seed=100 + seed, noise=0.5))
-            arguments = ["--valid", valid, *self.arguments(epochs=1, probe_epochs=0, seed=seed)]
-            notes = self.run_command("train", data, "-o", "m.tg", *arguments).stderr
-            found = re.search(r"is ([\d.]+)% in int8 and ([\d.]+)% in floats", notes)
-            if not found:
+        data = self.write_csv("train.csv", rows(300, noise=0.5))
+
+        def train(precision, labelled):
+            """With one epoch, the validation texts have no say in the weights."""
+            valid = self.write_csv("valid.csv", labelled)
+            arguments = self.arguments(epochs=1, precision=precision)
+            return self.run_command(
+                "train", data, "-o", "m.tg", "--valid", valid, *arguments
+            ).stderr
+
+        # Rounding decides the texts that lie nearest a boundary of the 8-bit model.
+        mixed = topic_rows(20000, 1, dict.fromkeys(TOPICS, " ".join(TOPICS.values())))
+        texts = [text for text, _ in mixed]
+        train("int8", mixed[:30])
+        tops = [answer["top"] for answer in self.predict("m.tg", texts, "--top-k=2")]
+        margins = [first["confidence"] - second["confidence"] for first, second in tops]
+        nearest = sorted(range(len(texts)), key=margins.__getitem__)[:60]
+        for place, in_bytes in ((0, True), (1, False)):
+            notes = train("auto", [(texts[i], tops[i][place]["label"]) for i in nearest])
+            if "in int8 and" not in notes:
                 self.skipTest("this CPU has no 8-bit products to judge")
-            narrow, wide = map(float, found.groups())
-            in_bytes = b'"I8"' in self.read("m.tg")
-            self.assertEqual(in_bytes, wide - narrow <= 0.3, notes)
-            accuracy = self.report("eval", "m.tg", valid)["accuracy"]
-            self.assertAlmostEqual(100 * accuracy, narrow if in_bytes else wide, delta=0.4)
-            saved.add(in_bytes)
-            if len(saved) == 2:
-                return
-        self.fail(f"every model made the same choice: {saved}")
+            self.assertEqual("I8" in self.types("m.tg").values(), in_bytes, notes)
 
     def test_auto_keeps_floats_when_it_cannot_judge(self):
         self.assertNotIn(b'"I8"', self.read(self.fit()))

@@ -5,9 +5,9 @@ import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+from neural_support import NeuralTest, rows
 from serve_support import ServeTest
 from support import TEXTGRAFT, TIMEOUT, TOPICS, topic_rows
-from test_neural import NeuralTest, rows
 
 TEXTS = ["refund my invoice", "late\nparcel \0 “東京” 🙂", "", "zzqx"]
 BODY = json.dumps({"texts": TEXTS[:1]}).encode()

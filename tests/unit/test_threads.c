@@ -1,6 +1,7 @@
 /* CPU quotas, read from a made-up tree of control groups. */
 #include <string.h>
 
+#include "base/cgroup.h"
 #include "base/file.h"
 #include "base/threads.h"
 #include "support/scratch.h"
@@ -38,6 +39,18 @@ static void a_container_sees_its_group_at_the_top(void **state) {
     assert_int_equal(quota(), 6);
 }
 
+static void the_tightest_memory_limit_counts(void **state) {
+    (void)state;
+    put("membership", "0::/slice/job\n");
+    put("groups/slice/job/memory.max", "max\n");
+    assert_true(tg_memory_quota("membership", "groups") == LLONG_MAX);
+    put("groups/slice/memory.max", "8589934592\n");
+    assert_int_equal(tg_memory_quota("membership", "groups"), 8589934592);
+    put("membership", "5:memory:/docker/5e1f\n");
+    put("groups/memory/memory.limit_in_bytes", "1048576\n");
+    assert_int_equal(tg_memory_quota("membership", "groups"), 1048576);
+}
+
 static void version_1_follows_the_cpu_controller_alone(void **state) {
     (void)state;
     put("groups/cpu/cpu.cfs_quota_us", "-1\n");
@@ -54,6 +67,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(version_2_takes_the_tightest_group_above),
         scratch_test(a_container_sees_its_group_at_the_top),
+        scratch_test(the_tightest_memory_limit_counts),
         scratch_test(version_1_follows_the_cpu_controller_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,7 +23,7 @@ def our_model(bench: Bench, encoder: str) -> Path:
     """Speed does not depend on the weights, so one step of training is enough."""
     data = write_raw(bench.work / "few.tsv", bench.rows("mr")[:BATCH])
     flags = ["--method", "encoder", "--encoder", ENCODERS[encoder].checkpoint, "--epochs", "1"]
-    for setting in ("precision=int8", f"max_tokens={MAX_TOKENS}", "valid_share=0"):
+    for setting in ("precision=int8", f"max_tokens={MAX_TOKENS}", "max_windows=1", "valid_share=0"):
         flags += ["--set", setting]
     return bench.model(f"{encoder}-{bench.setup}", data, *flags)
 

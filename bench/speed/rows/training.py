@@ -77,7 +77,7 @@ def xlgnet_epoch(bench: Bench, data_set: str) -> Trial:
     settings = pytorch_settings(bench, "minilm", data_set, lengths)
     ours = [bench.program("training_steps"), bench.file(data_set), our_steps, "method", "xlgnet"]
     ours += ["encoder", ENCODERS["minilm"].checkpoint, "threads", bench.threads]
-    ours += ["epochs", 1000, "probe_epochs", 0, "valid_share", 0]
+    ours += ["epochs", 1000, "probe_epochs", 0, "valid_share", 0, "max_windows", 1]
     return Trial(
         {OURS: Worker(bench, ours), "PyTorch": peer(bench, "torch_xlgnet", task, settings)},
         scales={OURS: steps / our_steps, "PyTorch": steps / MIX_PERIOD},

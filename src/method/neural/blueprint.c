@@ -124,11 +124,23 @@ tg_status tg_read_windows(const tg_blueprint *blueprint, const tg_text *texts, s
     return status;
 }
 
-tg_windows tg_next_batch(const tg_blueprint *blueprint, const tg_windows *windows, size_t first) {
+double tg_guess_tokens(const tg_text *texts, size_t count, size_t most) {
+    const double bytes_per_token = 4.4, special = 2;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += TG_MIN(special + (double)texts[i].size / bytes_per_token, (double)most);
+    return sum;
+}
+
+size_t tg_batch_tokens(const tg_options *options) {
     enum { CPU_TOKENS = 2048, GPU_TOKENS = 16384 };
-    const tg_options *options = &blueprint->options;
-    size_t usual = tg_wants_cuda(options) ? GPU_TOKENS : CPU_TOKENS;
-    return tg_windows_take(windows, first, options->batch_tokens ? (size_t)options->batch_tokens : usual);
+    if (options->batch_tokens)
+        return (size_t)options->batch_tokens;
+    return tg_wants_cuda(options) ? GPU_TOKENS : CPU_TOKENS;
+}
+
+tg_windows tg_next_batch(const tg_blueprint *blueprint, const tg_windows *windows, size_t first) {
+    return tg_windows_take(windows, first, tg_batch_tokens(&blueprint->options));
 }
 
 tg_status tg_read_words(const tg_blueprint *blueprint, const tg_text *texts, size_t count,

@@ -40,6 +40,10 @@ TG_MUST_USE tg_status tg_read_windows(const tg_blueprint *blueprint, const tg_te
                                       size_t count, size_t streams, int threads, tg_windows *out,
                                       bool *cut, tg_error *error);
 
+/* The tokens in some texts, judged by their bytes, with at most `most` in each. */
+double tg_guess_tokens(const tg_text *texts, size_t count, size_t most);
+
+size_t tg_batch_tokens(const tg_options *options);
 /* The texts from `first` that are encoded at once. */
 tg_windows tg_next_batch(const tg_blueprint *blueprint, const tg_windows *windows, size_t first);
 

@@ -4,18 +4,25 @@
 #include <omp.h>
 
 #include "base/monitor.h"
+#include "method/findings.h"
 #include "method/neural/setup.h"
 #include "method/neural/snapshot.h"
+#include "method/neural/state.h"
 #include "method/supervision.h"
 
 /* With epochs unset, small data gets more of them, so that the run still has enough steps. */
 enum { WANTED_STEPS = 400, FEWEST_EPOCHS = 3, MOST_EPOCHS = 20 };
+/* Unless checkpoint_every is given, checkpoints take no more than one part in this of the time. */
+enum { CHECKPOINT_PARTS = 50 };
 
 typedef struct {
     tg_trainer trainer;
     tg_snapshot best;
-    tg_scores scores;       /* of the validation texts */
-    json_t *curve;          /* each epoch's validation scores */
+    tg_scores scores; /* of the validation texts */
+    tg_course course;
+    tg_validation *curve; /* [course.epochs], of which `points` are filled */
+    size_t points;
+    double next_checkpoint;
     double started;         /* moved on by the time that downloads took */
     double closing_seconds; /* what is left to do after the last step */
 } fitting;
@@ -47,6 +54,13 @@ done:
     return status;
 }
 
+/* With keep_partial, a wish to stop waits for the next step, which can honour it. */
+static bool report_and_go_on(void *context, const char *stage, uint64_t done, uint64_t total) {
+    const tg_task *task = ((tg_trainer *)context)->task;
+    return tg_progress(task->monitor, stage, done, total, NULL) == TG_OK ||
+           task->options->keep_partial;
+}
+
 /* Brings the bank and the word states up to date with the weights. Steps have just rewritten the
  * training texts' rows; the papers' setting encodes those again too. */
 static tg_status catch_up(tg_trainer *trainer, tg_error *error) {
@@ -56,7 +70,8 @@ static tg_status catch_up(tg_trainer *trainer, tg_error *error) {
         return TG_OK;
     if (tg_has_encoder(&trainer->network) && tg_has_graph(&trainer->network) &&
         first < trainer->document_count)
-        TG_CHECK(tg_fill_bank(trainer, first, trainer->document_count, task->monitor, &cut, error));
+        TG_CHECK(tg_fill_bank(trainer, first, trainer->document_count,
+                              &(tg_monitor){NULL, report_and_go_on, trainer}, &cut, error));
     return tg_refresh_word_states(trainer, error);
 }
 
@@ -67,12 +82,8 @@ static tg_status validate(void *context, tg_validation *out, tg_error *error) {
     TG_CHECK(tg_network_score(&f->trainer.tape, &f->trainer.network,
                               task->texts + task->train_count, task->valid_count, f->scores,
                               error));
-    *out = tg_judge_validation(task, f->scores.logits);
-    json_t *point = json_pack("{s:I, s:f}", "step", (json_int_t)json_array_size(f->curve) + 1,
-                              "accuracy", out->accuracy);
-    if (isfinite(out->loss))
-        json_object_set_new(point, "loss", json_real(out->loss));
-    return json_array_append_new(f->curve, point) ? tg_out_of_memory(error) : TG_OK;
+    *out = f->curve[f->points++] = tg_judge_validation(task, f->scores.logits);
+    return TG_OK;
 }
 
 static tg_status keep(void *context, tg_error *error) {
@@ -132,7 +143,49 @@ static tg_status probe(fitting *f, tg_error *error) {
     return status;
 }
 
-static tg_status train(fitting *f, tg_error *error) {
+static void carry(tg_carrier *carrier, fitting *f, tg_position *at) {
+    tg_course *course = &f->course;
+    tg_carry(carrier, "position", at, sizeof *at);
+    tg_carry(carrier, "shuffling", &course->random, sizeof course->random);
+    tg_carry(carrier, "seconds", &course->seconds, sizeof course->seconds);
+    tg_carry(carrier, "curve", f->curve, course->epochs * sizeof *f->curve);
+    tg_carry_archive(carrier, "best.floats.", f->best.floats);
+    tg_carry_archive(carrier, "best.bytes.", f->best.bytes);
+    tg_carry_trainer(carrier, &f->trainer);
+}
+
+static void save_point(void *context, tg_position *at, bool stopping) {
+    fitting *f = context;
+    const tg_options *options = f->trainer.task->options;
+    double begun = omp_get_wtime();
+    if (begun < f->next_checkpoint && !stopping)
+        return;
+    tg_carrier carrier = tg_save_point_begin();
+    carry(&carrier, f, at);
+    tg_save_point_end(f->trainer.task, &carrier);
+    double now = omp_get_wtime();
+    double fair =
+        tg_options_given(options, "checkpoint_every") ? 0 : CHECKPOINT_PARTS * (now - begun);
+    f->next_checkpoint = now + fmax(options->checkpoint_every, fair);
+}
+
+static tg_status plan_training(fitting *f, tg_error *error) {
+    const tg_task *task = f->trainer.task;
+    const tg_options *options = task->options;
+    tg_course *course = &f->course;
+    *course = plan_course(f, "training", (size_t)options->epochs);
+    course->seconds = tg_seconds_left(options, f->started - f->closing_seconds);
+    course->validate = task->valid_count ? validate : NULL;
+    course->keep = keep;
+    course->keep_latest = task->valid_count < TG_FEWEST_TO_CHOOSE;
+    course->keep_partial = options->keep_partial;
+    course->pause = *options->checkpoint ? save_point : NULL;
+    f->next_checkpoint = omp_get_wtime() + options->checkpoint_every;
+    return TG_NEW(f->curve, course->epochs, error);
+}
+
+/* `saved` has an archive if the run resumes. */
+static tg_status train(fitting *f, tg_carrier *saved, tg_error *error) {
     tg_trainer *trainer = &f->trainer;
     const tg_task *task = trainer->task;
     f->started += trainer->download_seconds;
@@ -140,24 +193,30 @@ static tg_status train(fitting *f, tg_error *error) {
         tg_has_encoder(&trainer->network) && tg_encoder_in_bytes(&trainer->network.encoder);
     tg_note(task->monitor, "computing with %s%s on %d thread%s", trainer->tape.device->name,
             in_bytes ? " and int8" : "", task->threads, task->threads == 1 ? "" : "s");
-    if (tg_has_encoder(&trainer->network))
+    if (tg_has_encoder(&trainer->network) && !saved->archive)
         TG_CHECK(probe(f, error));
-
-    tg_course course = plan_course(f, "training", (size_t)task->options->epochs);
-    course.seconds = tg_seconds_left(task->options, f->started - f->closing_seconds);
-    course.validate = task->valid_count ? validate : NULL;
-    course.keep = keep;
-    course.keep_latest = task->valid_count < TG_FEWEST_TO_CHOOSE;
-    return tg_run_course(&course, &trainer->tape, &trainer->network.parameters, error);
+    TG_CHECK(plan_training(f, error));
+    if (saved->archive)
+        carry(saved, f, &f->course.from);
+    TG_CHECK(tg_resume_end(saved, error));
+    f->points = f->course.from.step / TG_CEIL_DIV(f->course.examples, f->course.batch_size);
+    return tg_run_course(&f->course, &trainer->tape, &trainer->network.parameters, error);
 }
 
-static tg_status store_curve(const json_t *curve, tg_archive *archive, tg_error *error) {
-    char *text = json_dumps(curve, JSON_COMPACT | JSON_REAL_PRECISION(4));
-    tg_status status = text ? tg_archive_set_text(archive, "training_curve", text, error)
-                            : tg_out_of_memory(error);
-    free(text);
-    TG_CHECK(status);
-    return tg_archive_set_text(archive, "training_curve_axis", "epoch", error);
+static tg_status store_curve(const fitting *f, tg_archive *archive, tg_error *error) {
+    json_t *curve = json_array(), *axis = json_string("epoch");
+    for (size_t i = 0; i < f->points; i++)
+        json_array_append_new(curve,
+                              json_pack("{s:I, s:f, s:o*}", "step", (json_int_t)i + 1, "accuracy",
+                                        f->curve[i].accuracy, "loss", json_real(f->curve[i].loss)));
+    tg_status status = json_array_size(curve) == f->points
+                           ? tg_record_finding(archive, "training_curve", curve, error)
+                           : tg_out_of_memory(error);
+    if (status == TG_OK)
+        status = tg_record_finding(archive, "training_curve_axis", axis, error);
+    json_decref(curve);
+    json_decref(axis);
+    return status;
 }
 
 tg_status tg_neural_fit(const tg_task *task, tg_archive *archive, tg_held_out *held_out,
@@ -167,18 +226,21 @@ tg_status tg_neural_fit(const tg_task *task, tg_archive *archive, tg_held_out *h
     TG_CHECK(TG_NEW(f, 1, error));
     f->scores = held_out->scores;
     f->started = omp_get_wtime();
-    f->curve = json_array();
-    tg_status status = tg_snapshot_open(&f->best, task, error);
+    tg_carrier saved;
+    tg_status status = tg_resume_begin(task, &saved, error);
+    if (status == TG_OK)
+        status = tg_snapshot_open(&f->best, task, error);
     if (status == TG_OK)
         status = tg_trainer_open(&f->trainer, task, archive, error);
     if (status == TG_OK)
-        status = train(f, error);
+        status = train(f, &saved, error);
+    tg_archive_free(saved.archive);
     tg_trainer_close(&f->trainer);
     if (status == TG_OK)
         status = tg_snapshot_save(&f->best, task, archive, f->scores, error);
     if (status == TG_OK && task->valid_count)
-        status = store_curve(f->curve, archive, error);
-    json_decref(f->curve);
+        status = store_curve(f, archive, error);
+    free(f->curve);
     tg_snapshot_free(&f->best);
     free(f);
     return status;

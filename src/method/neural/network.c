@@ -64,6 +64,13 @@ tg_tensor *tg_attached_states(tg_tape *tape, const tg_network *network,
                            &(tg_neighbours){.links = &links, .self_loops = self_loops}, inputs);
 }
 
+tg_tensor *tg_graph_opinion(tg_tape *tape, const tg_network *network, tg_tensor *states,
+                            const tg_network_batch *words) {
+    tg_csr bags = words ? batch_rows(&words->words->bags, words) : (tg_csr){0};
+    tg_tensor *logits = tg_graph_logits(tape, &network->graph, states, words ? &bags : NULL);
+    return tg_probabilities(tape, logits, network->blueprint.multi_label);
+}
+
 tg_opinions tg_classify(tg_tape *tape, const tg_network *network, const tg_network_batch *batch,
                         tg_tensor *graph_states) {
     tg_opinions p = {0};
@@ -73,10 +80,9 @@ tg_opinions tg_classify(tg_tape *tape, const tg_network *network, const tg_netwo
         p.fused = p.encoder = tg_probabilities(tape, logits, network->blueprint.multi_label);
     }
     if (tg_has_graph(network)) {
-        tg_csr bags =
-            network->graph.word_vectors ? batch_rows(&batch->words->bags, batch) : (tg_csr){0};
-        tg_tensor *logits = tg_graph_logits(tape, &network->graph, graph_states, &bags);
-        p.fused = p.graph = tg_probabilities(tape, logits, network->blueprint.multi_label);
+        p.states = graph_states;
+        p.fused = p.graph = tg_graph_opinion(tape, network, graph_states,
+                                             network->graph.word_vectors ? batch : NULL);
     }
     if (p.encoder && p.graph) {
         float lambda = (float)network->blueprint.options.lambda;

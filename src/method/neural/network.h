@@ -43,9 +43,14 @@ typedef struct {
 tg_tensor *tg_attached_states(tg_tape *tape, const tg_network *network,
                               const tg_network_batch *batch);
 
+/* The graph branch's probabilities, from its last states, the texts' word vectors, or both. */
+tg_tensor *tg_graph_opinion(tg_tape *tape, const tg_network *network, tg_tensor *states,
+                            const tg_network_batch *words);
+
 /* Probabilities, [texts, classes]. An absent branch's are NULL. */
 typedef struct {
     tg_tensor *encoder, *graph, *fused;
+    tg_tensor *states; /* which the graph's came from */
 } tg_opinions;
 
 tg_opinions tg_classify(tg_tape *tape, const tg_network *network, const tg_network_batch *batch,

@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include "base/monitor.h"
+#include "method/neural/footprint.h"
 #include "method/workspaces.h"
 #include "model/encoder_import.h"
 #include "model/stored_weights.h"
@@ -70,14 +71,14 @@ static tg_status build_network(tg_trainer *trainer, const tg_archive *weights, t
                            weights ? tg_stored_weights : NULL,
                            weights,
                            tg_random_stream((uint64_t)options->seed, INITIAL_WEIGHTS),
-                           tg_is(options->precision, "auto") || tg_is(options->precision, "int8")};
+                           tg_trains_in_bytes(options)};
     float decay = (float)options->weight_decay, l2 = (float)options->graph_l2;
     network->groups = (tg_network_groups){
         .encoder = {(float)encoder_rate(options, &network->blueprint.encoder), decay},
         .head = {(float)options->head_rate, decay},
         .graph_ends = {(float)options->graph_rate, 0, l2 / 20},
         .graph_layers = {(float)options->graph_rate, 0, l2},
-        .word_vectors = {(float)options->word_rate},
+        .word_vectors = {(float)(options->word_rate * log2((double)trainer->task->classes))},
     };
     network->blueprint.options.graph_dropout = options->graph_dropout;
     memcpy(network->blueprint.options.device, options->device, sizeof options->device);
@@ -126,6 +127,7 @@ tg_status tg_trainer_open(tg_trainer *trainer, const tg_task *task, tg_archive *
                               archive, error));
     TG_TRY(tg_blueprint_open(archive, options->encoder, task->classes, task->multi_label,
                              &trainer->network.blueprint, error));
+    TG_TRY(tg_check_footprint(trainer, error));
     status = build_network(trainer, weights, error);
 done:
     tg_archive_free(weights);

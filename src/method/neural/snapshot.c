@@ -65,11 +65,7 @@ tg_status tg_snapshot_save(const tg_snapshot *snapshot, const tg_task *task, tg_
         TG_CHECK(try_weights(task, archive, chosen, scores, error));
     if (snapshot->bytes && snapshot->floats)
         TG_CHECK(compare(snapshot, task, archive, scores, &chosen, error));
-    const tg_array *array;
-    for (size_t i = 0; (array = tg_archive_at(chosen, i)); i++)
-        TG_CHECK(tg_archive_put(archive, array->name, array->type, array->shape[0], array->shape[1],
-                                array->data, error));
-    return TG_OK;
+    return tg_archive_nest(archive, "", chosen, error);
 }
 
 void tg_snapshot_free(tg_snapshot *snapshot) {

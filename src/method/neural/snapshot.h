@@ -4,9 +4,6 @@
 #include "method/method.h"
 #include "nn/parameters.h"
 
-/* Fewer validation texts than this would make a choice by chance. */
-enum { TG_FEWEST_TO_CHOOSE = 30 };
-
 /* The forms that the `precision` setting leaves open; the other is NULL. Starts zeroed. */
 typedef struct {
     tg_archive *floats, *bytes;

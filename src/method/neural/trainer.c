@@ -90,6 +90,21 @@ static tg_opinions opinions(tg_trainer *trainer, const size_t *ids, const tg_net
     return tg_classify(tape, network, batch, states);
 }
 
+/* The encoder soon knows every training text by heart. Under one loss with its states, the word
+ * vectors would then have nothing left to learn. */
+static void add_graph_losses(tg_trainer *trainer, const tg_network_batch *batch, tg_opinions p,
+                             tg_tensor *wanted, float weight) {
+    tg_tape *tape = &trainer->tape;
+    const tg_network *network = &trainer->network;
+    bool multi_label = trainer->task->multi_label;
+    if (network->graph.word_vectors) {
+        tg_cross_entropy(tape, tg_graph_opinion(tape, network, NULL, batch), wanted, weight,
+                         multi_label);
+        p.graph = tg_graph_opinion(tape, network, p.states, NULL);
+    }
+    tg_cross_entropy(tape, p.graph, wanted, weight, multi_label);
+}
+
 /* Cross-entropy on the original texts, and with `mixed` the consistency term. */
 static void add_losses(tg_trainer *trainer, const size_t *ids, tg_network_batch batch,
                        tg_tensor *mixed, float weight) {
@@ -102,7 +117,7 @@ static void add_losses(tg_trainer *trainer, const size_t *ids, tg_network_batch 
         tg_cross_entropy(tape, p.fused, wanted, weight * (1 - alone), task->multi_label);
     if (alone > 0) {
         tg_cross_entropy(tape, p.encoder, wanted, weight * alone / 2, task->multi_label);
-        tg_cross_entropy(tape, p.graph, wanted, weight * alone / 2, task->multi_label);
+        add_graph_losses(trainer, &batch, p, wanted, weight * alone / 2);
     }
     if (mixed) {
         batch.vectors = mixed;

@@ -1,0 +1,166 @@
+/* Which encoders `best` trains, and for how long. */
+#include <math.h>
+#include <omp.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/monitor.h"
+#include "method/best/language.h"
+#include "method/best/parts.h"
+#include "method/neural/footprint.h"
+
+static const struct {
+    const char *english, *multilingual;
+    tg_appetite appetite;
+} ladder[] = {
+    [TG_SMALL_ENCODER] = {"sentence-transformers/all-MiniLM-L6-v2",
+                          "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+                          {2400, 1000}},
+    [TG_LARGE_ENCODER] = {"FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base", {1200, 20000}},
+};
+
+/* Of the time, if the large encoder can use the rest. */
+static const double small_share = 0.2;
+/* With less time than this, nothing is downloaded or measured. */
+static const double fewest_seconds = 1;
+
+/* An encoder that the user names is the only one, unless they name both. */
+static tg_status name_encoders(tg_lineup *lineup, tg_error *error) {
+    const tg_options *options = lineup->task.options;
+    bool english;
+    TG_CHECK(tg_reads_as_english(lineup->task.texts, lineup->task.train_count, &english, error));
+    const char *wishes[] = {
+        [TG_SMALL_ENCODER] = options->small_encoder, [TG_LARGE_ENCODER] = options->encoder};
+    for (tg_part_slot slot = TG_SMALL_ENCODER; slot <= TG_LARGE_ENCODER; slot++) {
+        const char *name = wishes[slot];
+        if (tg_is(name, "auto"))
+            name = !tg_is(options->encoder, "auto") ? "none"
+                   : english                        ? ladder[slot].english
+                                                    : ladder[slot].multilingual;
+        lineup->parts[slot].encoder = tg_is(name, "none") ? NULL : name;
+    }
+    return TG_OK;
+}
+
+/* Fetches the configuration, and with `config` NULL the rest. The clock stands still meanwhile. */
+static tg_status fetch(tg_lineup *lineup, const char *name, tg_encoder_config *config,
+                       tg_error *error) {
+    double begun = omp_get_wtime();
+    tg_checkpoint checkpoint = {0};
+    tg_status status = tg_checkpoint_open(name, &lineup->monitor, &checkpoint, error);
+    if (status == TG_OK)
+        status = config ? tg_encoder_config_read(checkpoint.config, name, config, error)
+                        : tg_checkpoint_load(&checkpoint, &lineup->monitor, error);
+    tg_checkpoint_close(&checkpoint);
+    lineup->started += omp_get_wtime() - begun;
+    return status;
+}
+
+static tg_status measure(tg_lineup *lineup, tg_part_slot slot, tg_pace *pace, tg_error *error) {
+    const tg_task *task = &lineup->task;
+    const char *name = lineup->parts[slot].encoder;
+    tg_encoder_config config;
+    TG_CHECK(fetch(lineup, name, &config, error));
+    if (tg_weight_bytes(&config) > tg_memory_allowed(task->options))
+        return tg_fail(error, TG_ERROR_MEMORY, "%s needs more memory than there is (max_memory)",
+                       name);
+    return tg_measure_pace(task, &config, tg_usual_length(task), pace, error);
+}
+
+/* An encoder of our choosing that cannot be had is left out. One that the user named is needed. */
+static tg_status excuse(tg_lineup *lineup, tg_part_slot slot, const tg_error *cause,
+                        tg_error *error) {
+    const char **name = &lineup->parts[slot].encoder;
+    bool ours = *name == ladder[slot].english || *name == ladder[slot].multilingual;
+    if (lineup->cancelled && lineup->task.options->keep_partial)
+        return TG_OK;
+    if (!ours || (cause->status != TG_ERROR_IO && cause->status != TG_ERROR_MEMORY))
+        return tg_fail(error, cause->status, "%s", cause->message);
+    tg_note(&lineup->monitor, "warning: going on without %s: %s", *name, cause->message);
+    *name = NULL;
+    return TG_OK;
+}
+
+static void plan_slot(tg_lineup *lineup, tg_part_slot slot, const tg_pace *paces) {
+    const tg_task *task = &lineup->task;
+    double seconds = tg_lineup_seconds_left(lineup);
+    if (slot == TG_SMALL_ENCODER && lineup->parts[TG_LARGE_ENCODER].encoder &&
+        tg_make_plan(task, paces[TG_LARGE_ENCODER], ladder[TG_LARGE_ENCODER].appetite,
+                     (1 - small_share) * seconds)
+            .epochs)
+        seconds *= small_share;
+    lineup->headway.plan = tg_make_plan(task, paces[slot], ladder[slot].appetite, seconds);
+    lineup->headway.allowed = isfinite(seconds) ? fmax(seconds - paces[slot].opening, 1e-3) : 0;
+}
+
+static tg_status follow_plan(tg_lineup *lineup, tg_part_slot slot, tg_options *options,
+                             tg_error *error) {
+    const tg_plan *plan = &lineup->headway.plan;
+    const char *name = lineup->parts[slot].encoder;
+    options->epochs = (int64_t)plan->epochs;
+    options->max_tokens = (int64_t)plan->max_tokens;
+    options->max_windows = (int64_t)plan->max_windows;
+    options->time = lineup->headway.allowed;
+    if (!plan->mixes && !tg_options_given(options, "mix_share"))
+        options->mix_share = 0;
+    tg_note(&lineup->monitor,
+            "training %s on %zu texts: up to %zu epochs, %zu x %zu tokens of a text, %s DoubleMix",
+            name, plan->texts.train, plan->epochs, plan->max_windows, plan->max_tokens,
+            options->mix_share > 0 ? "with" : "no");
+    TG_CHECK(tg_options_set(options, "encoder", name, error));
+    TG_CHECK(fetch(lineup, name, NULL, error));
+    tg_task task;
+    tg_status status = tg_subtask(&lineup->task, plan->texts, &task, NULL, error);
+    if (status == TG_OK)
+        status = tg_lineup_fit(lineup, slot, &task, options, error);
+    tg_task_free(&task);
+    return status;
+}
+
+/* The running part has a checkpoint of its own. The lineup's holds its plan, to be followed again.
+ */
+static tg_status train_slot(tg_lineup *lineup, tg_part_slot slot, const tg_pace *paces,
+                            tg_error *error) {
+    tg_options options = *lineup->task.options;
+    tg_path own = {""};
+    if (*options.checkpoint)
+        TG_CHECK(tg_path_format(&own, error, "%s.part", options.checkpoint));
+    TG_CHECK(tg_options_set(&options, "checkpoint", own.text, error));
+    if (!lineup->headway.plan.epochs) {
+        plan_slot(lineup, slot, paces);
+        if (!lineup->headway.plan.epochs) {
+            tg_note(&lineup->monitor, "%s does not fit in the time", lineup->parts[slot].encoder);
+            return TG_OK;
+        }
+        unlink(own.text);
+        tg_lineup_save(lineup);
+    }
+    tg_status status = follow_plan(lineup, slot, &options, error);
+    if (status == TG_OK && !lineup->cancelled) {
+        lineup->headway.next = slot + 1;
+        lineup->headway.plan.epochs = 0;
+        if (access(own.text, F_OK) == 0)
+            tg_lineup_save(lineup);
+        unlink(own.text);
+    }
+    return status;
+}
+
+tg_status tg_train_encoders(tg_lineup *lineup, tg_error *error) {
+    TG_CHECK(name_encoders(lineup, error));
+    if (tg_lineup_seconds_left(lineup) < fewest_seconds)
+        return TG_OK;
+    tg_error cause;
+    tg_pace paces[TG_MOST_PARTS] = {0};
+    size_t first = TG_MAX(lineup->headway.next, (size_t)TG_SMALL_ENCODER);
+    for (size_t slot = first; slot < TG_MOST_PARTS && !lineup->cancelled; slot++)
+        if (lineup->parts[slot].encoder && measure(lineup, slot, &paces[slot], &cause) != TG_OK)
+            TG_CHECK(excuse(lineup, slot, &cause, error));
+    for (size_t slot = first; slot < TG_MOST_PARTS && !lineup->cancelled; slot++) {
+        lineup->headway.next = slot;
+        if (lineup->parts[slot].encoder && train_slot(lineup, slot, paces, &cause) != TG_OK)
+            TG_CHECK(excuse(lineup, slot, &cause, error));
+        lineup->headway.plan.epochs = 0;
+    }
+    return TG_OK;
+}

@@ -1,0 +1,147 @@
+/* `best`: train the parts, fuse them, and say what each gives. docs/best.md describes it. */
+#include <jansson.h>
+#include <omp.h>
+
+#include "base/monitor.h"
+#include "method/best/ensemble.h"
+#include "method/best/parts.h"
+#include "method/findings.h"
+
+typedef struct {
+    tg_lineup lineup;
+    tg_archive *fast; /* trained as --method fast would be, so perhaps on the validation texts */
+    tg_held_out fast_held_out;
+    tg_part_slot slots[TG_MOST_PARTS]; /* of the parts in the pool */
+    tg_opinion_pool pool;
+    tg_fusion fusion;
+} fitting;
+
+static tg_options fast_options(const tg_lineup *lineup) {
+    tg_options options = *lineup->task.options;
+    options.epochs = 0; /* those are the encoders' */
+    return options;
+}
+
+/* The fast part is fitted twice: for the model, and without the validation texts for the fusion. */
+static tg_status train_parts(fitting *f, tg_error *error) {
+    tg_lineup *lineup = &f->lineup;
+    const tg_task *whole = lineup->whole;
+    tg_options options = fast_options(lineup);
+    double begun = omp_get_wtime();
+    TG_CHECK(tg_archive_new("the new model", &f->fast, error));
+    TG_CHECK(tg_fit_part(whole, "fast", &options, f->fast, &f->fast_held_out, error));
+    double taken = omp_get_wtime() - begun;
+    if (whole->valid_given) {
+        memcpy(lineup->parts->scores.logits, f->fast_held_out.scores.logits,
+               whole->valid_count * whole->classes * sizeof(float));
+        lineup->headway.trained[TG_FAST_PART] = true;
+    } else if (!lineup->headway.trained[TG_FAST_PART]) {
+        if (tg_lineup_seconds_left(lineup) < 2 * taken)
+            return TG_OK;
+        TG_CHECK(tg_lineup_fit(lineup, TG_FAST_PART, &lineup->task, &options, error));
+    }
+    lineup->headway.seconds[TG_FAST_PART] = omp_get_wtime() - begun;
+    return tg_train_encoders(lineup, error);
+}
+
+static json_t *describe_part(const fitting *f, size_t index) {
+    const tg_task *task = &f->lineup.task;
+    const tg_part *part = &f->lineup.parts[f->slots[index]];
+    const tg_fusion *fusion = &f->fusion;
+    json_t *entry = json_pack("{s:s, s:s*, s:f}", "method", part->method, "encoder",
+                              part->encoder ? tg_without_path(part->encoder) : NULL, "weight",
+                              (double)fusion->weights[index]);
+    if (!task->valid_count)
+        return entry;
+    double alone = tg_judge_validation(task, part->scores.logits).accuracy;
+    double without = fusion->without[index].accuracy;
+    const char *name = part->encoder ? part->encoder : part->method;
+    double seconds = f->lineup.headway.seconds[f->slots[index]];
+    if (fusion->weights[index] > 0)
+        tg_note(task->monitor, "  %s (%.0f s): %.2f%% alone; weight %.2f; %+.2f points", name,
+                seconds, 100 * alone, fusion->weights[index],
+                100 * (fusion->fused.accuracy - without));
+    else
+        tg_note(task->monitor, "  %s (%.0f s): %.2f%% alone; dropped, since it adds nothing", name,
+                seconds, 100 * alone);
+    json_object_set_new(entry, "accuracy_alone", json_real(alone));
+    json_object_set_new(entry, "accuracy_without", json_real(without));
+    return entry;
+}
+
+static tg_status describe_parts(const fitting *f, tg_archive *archive, tg_error *error) {
+    const tg_task *task = &f->lineup.task;
+    if (task->valid_count)
+        tg_note(task->monitor, "fused: %.2f%% on %zu validation texts, from",
+                100 * f->fusion.fused.accuracy, task->valid_count);
+    json_t *list = json_array();
+    for (size_t i = 0; i < f->pool.parts; i++)
+        json_array_append_new(list, describe_part(f, i));
+    tg_status status = tg_record_finding(archive, "parts", list, error);
+    json_decref(list);
+    return status;
+}
+
+static tg_status store_fast_alone(fitting *f, tg_archive *archive, tg_held_out *held_out,
+                                  tg_error *error) {
+    tg_note(f->lineup.task.monitor, "the model is the fast part alone");
+    tg_held_out_free(held_out);
+    *held_out = f->fast_held_out;
+    f->fast_held_out = (tg_held_out){0};
+    TG_CHECK(tg_ensemble_add(archive, 0, "fast", f->fast, error));
+    return tg_ensemble_weigh(archive, &(float){1}, 1, error);
+}
+
+static tg_status store_fused(fitting *f, tg_archive *archive, tg_held_out *held_out,
+                             tg_error *error) {
+    float weights[TG_MOST_PARTS];
+    size_t kept = 0;
+    const tg_part *last = NULL;
+    for (size_t i = 0; i < f->pool.parts; i++)
+        if (f->fusion.weights[i] > 0) {
+            last = &f->lineup.parts[f->slots[i]];
+            TG_CHECK(
+                tg_ensemble_add(archive, kept, last->method, i ? last->archive : f->fast, error));
+            weights[kept++] = f->fusion.weights[i];
+        }
+    memcpy(held_out->index, f->lineup.origin, held_out->count * sizeof *held_out->index);
+    memcpy(held_out->scores.known, last->scores.known, held_out->count * sizeof(float));
+    TG_CHECK(tg_inherit_findings(archive, last->archive, error));
+    return tg_ensemble_weigh(archive, weights, kept, error);
+}
+
+static tg_status fuse(fitting *f, tg_archive *archive, tg_held_out *held_out, tg_error *error) {
+    const tg_lineup *lineup = &f->lineup;
+    const tg_task *task = &lineup->task;
+    TG_CHECK(tg_held_out_new(task, 0, task->valid_count, held_out, error));
+    f->pool = (tg_opinion_pool){task, .sum = held_out->scores.logits};
+    for (tg_part_slot slot = TG_FAST_PART; slot <= TG_LARGE_ENCODER; slot++)
+        if (lineup->headway.trained[slot]) {
+            f->slots[f->pool.parts] = slot;
+            f->pool.logits[f->pool.parts++] = lineup->parts[slot].scores.logits;
+        }
+    if (f->pool.parts < 2)
+        return store_fast_alone(f, archive, held_out, error);
+    f->fusion = tg_fuse(&f->pool);
+    TG_CHECK(describe_parts(f, archive, error));
+    for (size_t i = 1; i < f->pool.parts; i++)
+        if (f->fusion.weights[i] > 0)
+            return store_fused(f, archive, held_out, error);
+    return store_fast_alone(f, archive, held_out, error);
+}
+
+tg_status tg_best_fit(const tg_task *task, tg_archive *archive, tg_held_out *held_out,
+                      tg_error *error) {
+    fitting *f;
+    TG_CHECK(TG_NEW(f, 1, error));
+    tg_status status;
+    TG_TRY(tg_lineup_open(&f->lineup, task, error));
+    TG_TRY(train_parts(f, error));
+    status = fuse(f, archive, held_out, error);
+done:
+    tg_lineup_close(&f->lineup);
+    tg_archive_free(f->fast);
+    tg_held_out_free(&f->fast_held_out);
+    free(f);
+    return status;
+}

@@ -1,0 +1,117 @@
+#include "method/best/parts.h"
+
+#include <math.h>
+#include <omp.h>
+#include <stdio.h>
+
+#include "base/monitor.h"
+#include "method/resume.h"
+
+/* More would cost the encoders training texts and time, and tell little. */
+enum { MOST_VALIDATION_TEXTS = 2000 };
+
+static const double closing_share = 0.02;
+
+static void pass_note(void *context, const char *message) {
+    tg_note(((tg_lineup *)context)->whole->monitor, "%s", message);
+}
+
+/* A part that is cancelled may still give a model, so the lineup has to hear of it here. */
+static bool pass_progress(void *context, const char *stage, uint64_t done, uint64_t total) {
+    tg_lineup *lineup = context;
+    bool going = tg_progress(lineup->whole->monitor, stage, done, total, NULL) == TG_OK;
+    lineup->cancelled |= !going;
+    return going;
+}
+
+static void carry(tg_carrier *carrier, tg_lineup *lineup) {
+    const tg_task *task = &lineup->task;
+    tg_carry(carrier, "headway", &lineup->headway, sizeof lineup->headway);
+    for (size_t slot = 0; slot < TG_MOST_PARTS; slot++) {
+        const tg_part *part = &lineup->parts[slot];
+        char name[32];
+        if (!lineup->headway.trained[slot])
+            continue;
+        snprintf(name, sizeof name, "logits%zu", slot);
+        tg_carry(carrier, name, part->scores.logits,
+                 task->valid_count * task->classes * sizeof(float));
+        snprintf(name, sizeof name, "known%zu", slot);
+        tg_carry(carrier, name, part->scores.known, task->valid_count * sizeof(float));
+        snprintf(name, sizeof name, "part%zu.", slot);
+        tg_carry_archive(carrier, name, part->archive);
+    }
+}
+
+tg_status tg_lineup_open(tg_lineup *out, const tg_task *whole, tg_error *error) {
+    out->whole = whole;
+    out->monitor = (tg_monitor){pass_note, pass_progress, out};
+    tg_text_counts most = {SIZE_MAX, whole->valid_given ? SIZE_MAX : MOST_VALIDATION_TEXTS,
+                           SIZE_MAX};
+    TG_CHECK(TG_NEW(out->origin, whole->valid_count, error));
+    TG_CHECK(tg_subtask(whole, most, &out->task, out->origin, error));
+    out->task.monitor = &out->monitor;
+    for (tg_part *part = out->parts; part < out->parts + TG_MOST_PARTS; part++) {
+        part->method = part == out->parts ? "fast" : "xlgnet";
+        TG_CHECK(tg_archive_new("the new model", &part->archive, error));
+        TG_CHECK(TG_NEW(part->scores.logits, out->task.valid_count * whole->classes, error));
+        TG_CHECK(TG_NEW(part->scores.known, out->task.valid_count, error));
+    }
+    tg_carrier carrier;
+    TG_CHECK(tg_resume_begin(whole, &carrier, error));
+    if (carrier.archive)
+        carry(&carrier, out);
+    out->started = omp_get_wtime() - out->headway.elapsed;
+    return tg_resume_end(&carrier, error);
+}
+
+void tg_lineup_close(tg_lineup *lineup) {
+    for (tg_part *part = lineup->parts; part < lineup->parts + TG_MOST_PARTS; part++) {
+        tg_archive_free(part->archive);
+        free(part->scores.logits);
+        free(part->scores.known);
+    }
+    tg_task_free(&lineup->task);
+    free(lineup->origin);
+}
+
+double tg_lineup_seconds_left(const tg_lineup *lineup) {
+    double allowed = lineup->whole->options->time;
+    return allowed > 0 ? (1 - closing_share) * allowed - (omp_get_wtime() - lineup->started)
+                       : INFINITY;
+}
+
+void tg_lineup_save(tg_lineup *lineup) {
+    if (!*lineup->whole->options->checkpoint)
+        return;
+    lineup->headway.elapsed = omp_get_wtime() - lineup->started;
+    tg_carrier carrier = tg_save_point_begin();
+    carry(&carrier, lineup);
+    tg_save_point_end(lineup->whole, &carrier);
+}
+
+tg_status tg_fit_part(const tg_task *task, const char *method, tg_options *options,
+                      tg_archive *archive, tg_held_out *held_out, tg_error *error) {
+    const tg_method *chosen;
+    TG_CHECK(tg_options_set(options, "method", method, error));
+    TG_CHECK(tg_choose_method(options, &chosen, error));
+    tg_task own = *task;
+    own.options = options;
+    return chosen->family->fit(&own, archive, held_out, error);
+}
+
+tg_status tg_lineup_fit(tg_lineup *lineup, tg_part_slot slot, const tg_task *task,
+                        tg_options *options, tg_error *error) {
+    tg_part *part = &lineup->parts[slot];
+    tg_held_out held_out = {0};
+    double begun = omp_get_wtime();
+    tg_status status = tg_fit_part(task, part->method, options, part->archive, &held_out, error);
+    if (status == TG_OK && task->valid_count) {
+        memcpy(part->scores.logits, held_out.scores.logits,
+               task->valid_count * task->classes * sizeof(float));
+        memcpy(part->scores.known, held_out.scores.known, task->valid_count * sizeof(float));
+    }
+    tg_held_out_free(&held_out);
+    lineup->headway.trained[slot] = status == TG_OK;
+    lineup->headway.seconds[slot] = omp_get_wtime() - begun;
+    return status;
+}
