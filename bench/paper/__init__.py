@@ -1,0 +1,1 @@
+"""The XLG-Net paper's experiments, and the accuracy of `best`."""
