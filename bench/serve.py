@@ -1,10 +1,11 @@
 """Loads `textgraft serve` with wrk on loopback, beside fastText behind FastAPI.
 
-python bench/serve.py DATA_FOLDER [--set banking77] [--seconds 5] [--rounds 3]
+python bench/serve.py DATA_FOLDER [--set banking77] [--seconds 5] [--rounds 3] [--shared]
 
-Each request holds one of the test texts, and 32 connections stay open. wrk has one thread, and each
-server as many threads or processes as there are CPUs, which it shares with wrk. uvicorn runs with
-uvloop and httptools and logs no requests; fastText has its quickest setting, words without pairs.
+Each request holds one of the test texts, and 32 connections stay open. wrk has one thread, on a CPU
+of its own or, with --shared, on the server's CPUs. A server has a thread or process for each of its
+CPUs. uvicorn runs with uvloop and httptools and logs no requests; fastText has its quickest
+setting, words without pairs.
 The rate is the best round's. Memory is resident, after a second of warming up and after all rounds.
 """
 
@@ -40,11 +41,12 @@ def resident_megabytes(process: int) -> float:
 
 
 @contextlib.contextmanager
-def serving(command: list[str | Path]) -> Iterator[tuple[int, int]]:
+def serving(command: list[str | Path], cpus: list[int]) -> Iterator[tuple[int, int]]:
     """The server's process and port."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
-    with subprocess.Popen([*command, f"--port={port}"], cwd=HERE) as server:
+    pinned = ["taskset", "--cpu-list", ",".join(map(str, cpus))]
+    with subprocess.Popen([*pinned, *command, f"--port={port}"], cwd=HERE) as server:
         try:
             time.sleep(START_SECONDS)
             if server.poll() is not None:
@@ -61,12 +63,11 @@ def load(port: int, bodies: Path, seconds: int) -> dict[str, float]:
     return figures
 
 
-def measure(command: list[str | Path], bodies: Path, seconds: int, rounds: int) -> str:
-    with serving(command) as (process, port):
-        load(port, bodies, 1)
-        before = resident_megabytes(process)
-        loads = [load(port, bodies, seconds) for _ in range(rounds)]
-        after = resident_megabytes(process)
+def measure(process: int, port: int, bodies: Path, seconds: int, rounds: int) -> str:
+    load(port, bodies, 1)
+    before = resident_megabytes(process)
+    loads = [load(port, bodies, seconds) for _ in range(rounds)]
+    after = resident_megabytes(process)
     best = max(loads, key=lambda each: each["requests"] / each["seconds"])
     errors, requests = (sum(each[key] for each in loads) for key in ("errors", "requests"))
     return (
@@ -81,6 +82,7 @@ def main() -> None:
     parser.add_argument("--set", default="banking77")
     parser.add_argument("--seconds", type=int, default=5)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--shared", action="store_true")
     options = parser.parse_args()
     train, test = (options.data / options.set / f"{part}.tsv.gz" for part in ("train", "test"))
     with tempfile.TemporaryDirectory() as folder:
@@ -92,8 +94,11 @@ def main() -> None:
         peer = fasttext.train_supervised(str(cleaned), thread=12, verbose=0)
         peer.save_model(os.environ["PEER_MODEL"])
 
+        cpus = sorted(os.sched_getaffinity(0))
+        if not options.shared:
+            os.sched_setaffinity(0, [cpus.pop()])  # which wrk inherits
         uvicorn = "-m uvicorn serve_peer:app --loop=uvloop --http=httptools --log-level=warning"
-        workers = f"--workers={len(os.sched_getaffinity(0))}"
+        workers = f"--workers={len(cpus)}"
         servers: dict[str, list[str | Path]] = {
             "textgraft": [TEXTGRAFT, "serve", model, "--quiet"],
             "fastText, FastAPI": [sys.executable, *uvicorn.split(), "--no-access-log", workers],
@@ -101,7 +106,8 @@ def main() -> None:
         print("| Server | Requests a second | 99th percentile, ms | Errors | Memory, MB |")
         print("|---" * 5 + "|")
         for name, command in servers.items():
-            cells = measure(command, bodies, options.seconds, options.rounds)
+            with serving(command, cpus) as (process, port):
+                cells = measure(process, port, bodies, options.seconds, options.rounds)
             print(f"| {name} | {cells} |", flush=True)
 
 

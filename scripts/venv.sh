@@ -9,6 +9,6 @@ requirements=$2
 
 if ! cmp -s "$requirements" "$folder/requirements.txt"; then
     python3 -m venv "$folder"
-    "$folder/bin/python" -m pip install --quiet --requirement "$requirements"
+    "$folder/bin/python" -m pip install --quiet --no-compile --requirement "$requirements"
     cp "$requirements" "$folder/requirements.txt"
 fi

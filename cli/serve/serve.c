@@ -45,12 +45,14 @@ static bool takes_signal(int signals, int milliseconds) {
            read(signals, &info, sizeof info) > 0;
 }
 
+/* Not epoll: if exactly 128 sockets are ready, libmicrohttpd waits for one more before it reads
+ * them, and clients that await their replies send none. */
 static struct MHD_Daemon *start_daemon(server *state, const invocation *call, unsigned threads) {
     unsigned connections = limit_or(call->max_connections, DEFAULT_MAX_CONNECTIONS);
     threads = threads < connections ? threads : connections; /* they share out the limit */
     return state->http.start_daemon(
-        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME, 0,
-        NULL, NULL, on_request, state, MHD_OPTION_NOTIFY_COMPLETED, on_completed, state,
+        MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME, 0, NULL,
+        NULL, on_request, state, MHD_OPTION_NOTIFY_COMPLETED, on_completed, state,
         MHD_OPTION_THREAD_POOL_SIZE, threads, MHD_OPTION_CONNECTION_LIMIT, connections,
         MHD_OPTION_CONNECTION_TIMEOUT, limit_or(call->idle_timeout, DEFAULT_IDLE_SECONDS),
         MHD_OPTION_END);

@@ -2,6 +2,8 @@
 
 import http.client
 import json
+import os
+import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -75,6 +77,17 @@ class Answers(ServeTest):
         self.assertIn("<title>textgraft", page.text)
         self.assertIn("default-src 'none'", page.headers["Content-Security-Policy"])
         self.assertNotIn("unsafe", page.headers["Content-Security-Policy"])
+
+    def test_128_requests_that_arrive_at_one_moment_are_all_answered(self):
+        self.serve(self.train(), "--threads", 1, "--idle-timeout", 100_000)
+        connections = [self.open_socket() for _ in range(128)]
+        self.ask("/health")  # by now it has accepted them all
+        self.server.send_signal(signal.SIGSTOP)
+        os.waitpid(self.server.pid, os.WUNTRACED)
+        for connection in connections:
+            connection.sendall(head(len(BODY)) + BODY)
+        self.server.send_signal(signal.SIGCONT)
+        self.assertEqual({response_on(connection).status for connection in connections}, {200})
 
     def test_texts_are_not_logged(self):
         self.serve(self.train())
