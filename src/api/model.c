@@ -1,10 +1,14 @@
 #include "api/model.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "api/description.h"
 #include "base/file.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "store/model_file.h"
 
@@ -41,14 +45,17 @@ static tg_status read_description(tg_model *model, const char *device, tg_error 
     json_t *labels;
     int multi_label;
     double answer, label;
-    model->description = text ? json_loads(text, JSON_REJECT_DUPLICATES, NULL) : NULL;
+    if (text)
+        TG_CHECK(tg_json_parse((tg_text){text, strlen(text)}, JSON_REJECT_DUPLICATES,
+                               &model->description, NULL, error));
+    errno = 0;
     if (!model->description ||
         json_unpack(model->description, "{s:s, s:b, s:o, s:{s:s, s:s}, s:{s:F, s:F}, s:{}}",
                     "method", &method_name, "multi_label", &multi_label, "labels", &labels,
                     "columns", "text", &model->columns.text, "label", &model->columns.label,
                     "thresholds", "answer", &answer, "label", &label, "settings") != 0 ||
         !is_threshold(answer) || !is_threshold(label))
-        return damaged(model, "description", error);
+        return errno == ENOMEM ? tg_out_of_memory(error) : damaged(model, "description", error);
 
     const tg_method *method = tg_find_method(method_name);
     if (!method)
@@ -119,10 +126,13 @@ bool tg_is_model_file(const char *path) {
     struct stat file;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return false; /* even opening a named pipe would disturb its writer */
-    tg_text bytes = {0};
-    bool model = tg_file_map(path, &bytes, NULL) == TG_OK && bytes.size > 8 &&
-                 memcmp(bytes.data + 4, "\0\0\0\0{", 5) == 0;
-    tg_file_unmap(&bytes);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    char mark[5];
+    bool model = pread(descriptor, mark, sizeof mark, 4) == sizeof mark &&
+                 memcmp(mark, "\0\0\0\0{", sizeof mark) == 0;
+    close(descriptor);
     return model;
 }
 

@@ -1,7 +1,7 @@
 #include "base/options.h"
 
 #include <assert.h>
-#include <jansson.h>
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <strings.h>
@@ -49,16 +49,17 @@ static bool match_choice(const char *choices, const char *value, char spelling[T
     return false;
 }
 
-/* Numbers go through Jansson because strtod and printf follow the host program's locale. */
+/* strtod and printf would otherwise follow the host program's locale. Naming this one allocates
+ * nothing, so it cannot fail and is not freed. */
+static locale_t plain_locale(void) {
+    return newlocale(LC_ALL_MASK, "C", NULL);
+}
+
 static double parse_number(const char *text, size_t size) {
-    char literal[64];
-    if (size + 2 > sizeof literal)
-        return NAN;
-    snprintf(literal, sizeof literal, "%s%.*s", text[0] == '.' ? "0" : "", (int)size, text);
-    json_t *json = json_loads(literal, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, NULL);
-    double number = json_is_real(json) ? json_real_value(json) : NAN;
-    json_decref(json);
-    return number;
+    char *end;
+    double number = strtod_l(text, &end, plain_locale());
+    bool decimal = size && strspn(text, "0123456789.eE+-") >= size;
+    return decimal && end == text + size ? number : NAN;
 }
 
 static double parse_duration(const char *text) {
@@ -150,10 +151,10 @@ void tg_options_format(const tg_options *options, size_t index, char text[TG_OPT
     } else if (option->kind == AS_CHOICE || option->kind == AS_TEXT) {
         snprintf(text, TG_OPTION_TEXT_BYTES, "%s", (const char *)field);
     } else {
-        json_t *json = json_real(*(const double *)field);
-        size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
-        text[json_dumpb(json, text, TG_OPTION_TEXT_BYTES - 1, flags)] = '\0';
-        json_decref(json);
+        double number = *(const double *)field;
+        locale_t host = uselocale(plain_locale());
+        snprintf(text, TG_OPTION_TEXT_BYTES, number == floor(number) ? "%.1f" : "%.15g", number);
+        uselocale(host);
     }
 }
 

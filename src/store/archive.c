@@ -1,5 +1,7 @@
 #include "store/archive.h"
 
+#include <errno.h>
+
 #include "base/file.h"
 #include "store/archive_private.h"
 
@@ -123,10 +125,13 @@ tg_status tg_archive_lend(tg_archive *archive, const char *name, const void *dat
 
 tg_status tg_archive_set_text(tg_archive *archive, const char *key, const char *value,
                               tg_error *error) {
-    if (json_object_set_new(archive->texts, key, json_string(value)) != 0)
-        return tg_fail(error, TG_ERROR_ARGUMENT, "cannot store \"%s\" in %s: it must be UTF-8", key,
-                       archive->source);
-    return TG_OK;
+    errno = 0;
+    if (json_object_set_new(archive->texts, key, json_string(value)) == 0)
+        return TG_OK;
+    if (errno == ENOMEM)
+        return tg_out_of_memory(error);
+    return tg_fail(error, TG_ERROR_ARGUMENT, "cannot store \"%s\" in %s: it must be UTF-8", key,
+                   archive->source);
 }
 
 /* ---- Finding ---- */

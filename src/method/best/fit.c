@@ -1,6 +1,7 @@
 /* `best`: train the parts, fuse them, and say what each gives. docs/best.md describes it. */
 #include <jansson.h>
 #include <omp.h>
+#include <stdio.h>
 
 #include "base/monitor.h"
 #include "method/best/ensemble.h"
@@ -44,40 +45,50 @@ static tg_status train_parts(fitting *f, tg_error *error) {
     return tg_train_encoders(lineup, error);
 }
 
-static json_t *describe_part(const fitting *f, size_t index) {
-    const tg_task *task = &f->lineup.task;
-    const tg_part *part = &f->lineup.parts[f->slots[index]];
+static double accuracy_alone(const fitting *f, size_t index) {
+    return tg_judge_validation(f->pool.task, f->pool.logits[index]).accuracy;
+}
+
+static void note_parts(const fitting *f) {
+    const tg_task *task = f->pool.task;
     const tg_fusion *fusion = &f->fusion;
-    json_t *entry = json_pack("{s:s, s:s*, s:f}", "method", part->method, "encoder",
-                              part->encoder ? tg_without_path(part->encoder) : NULL, "weight",
-                              (double)fusion->weights[index]);
-    if (!task->valid_count)
-        return entry;
-    double alone = tg_judge_validation(task, part->scores.logits).accuracy;
-    double without = fusion->without[index].accuracy;
-    const char *name = part->encoder ? part->encoder : part->method;
-    double seconds = f->lineup.headway.seconds[f->slots[index]];
-    if (fusion->weights[index] > 0)
-        tg_note(task->monitor, "  %s (%.0f s): %.2f%% alone; weight %.2f; %+.2f points", name,
-                seconds, 100 * alone, fusion->weights[index],
-                100 * (fusion->fused.accuracy - without));
-    else
-        tg_note(task->monitor, "  %s (%.0f s): %.2f%% alone; dropped, since it adds nothing", name,
-                seconds, 100 * alone);
-    json_object_set_new(entry, "accuracy_alone", json_real(alone));
-    json_object_set_new(entry, "accuracy_without", json_real(without));
+    tg_note(task->monitor, "fused: %.2f%% on %zu validation texts, from",
+            100 * fusion->fused.accuracy, task->valid_count);
+    for (size_t i = 0; i < f->pool.parts; i++) {
+        const tg_part *part = &f->lineup.parts[f->slots[i]];
+        char verdict[64] = "dropped, since it adds nothing";
+        if (fusion->weights[i] > 0)
+            snprintf(verdict, sizeof verdict, "weight %.2f; %+.2f points", fusion->weights[i],
+                     100 * (fusion->fused.accuracy - fusion->without[i].accuracy));
+        tg_note(task->monitor, "  %s (%.0f s): %.2f%% alone; %s",
+                part->encoder ? part->encoder : part->method, f->lineup.headway.seconds[f->slots[i]],
+                100 * accuracy_alone(f, i), verdict);
+    }
+}
+
+static json_t *describe_part(const fitting *f, size_t index) {
+    const tg_part *part = &f->lineup.parts[f->slots[index]];
+    json_t *entry = json_pack(part->encoder ? "{s:s, s:f, s:s}" : "{s:s, s:f}", "method",
+                              part->method, "weight", (double)f->fusion.weights[index], "encoder",
+                              part->encoder ? tg_without_path(part->encoder) : NULL);
+    if (f->pool.task->valid_count &&
+        json_object_update_new(entry, json_pack("{s:f, s:f}", "accuracy_alone", accuracy_alone(f, index),
+                                                "accuracy_without", f->fusion.without[index].accuracy))) {
+        json_decref(entry);
+        return NULL;
+    }
     return entry;
 }
 
 static tg_status describe_parts(const fitting *f, tg_archive *archive, tg_error *error) {
-    const tg_task *task = &f->lineup.task;
-    if (task->valid_count)
-        tg_note(task->monitor, "fused: %.2f%% on %zu validation texts, from",
-                100 * f->fusion.fused.accuracy, task->valid_count);
+    if (f->pool.task->valid_count)
+        note_parts(f);
     json_t *list = json_array();
     for (size_t i = 0; i < f->pool.parts; i++)
         json_array_append_new(list, describe_part(f, i));
-    tg_status status = tg_record_finding(archive, "parts", list, error);
+    tg_status status = json_array_size(list) == f->pool.parts
+                           ? tg_record_finding(archive, "parts", list, error)
+                           : tg_out_of_memory(error);
     json_decref(list);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "method/neural/blueprint.h"
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "graph/tfidf.h"
 #include "method/stored_settings.h"
@@ -57,7 +58,8 @@ tg_status tg_blueprint_store(const tg_options *options, const tg_checkpoint *che
 
 static tg_status open_encoder(const tg_archive *archive, const char *source, const char *config,
                               tg_blueprint *out, tg_error *error) {
-    json_t *json = json_loads(config, 0, NULL);
+    json_t *json;
+    TG_CHECK(tg_json_parse((tg_text){config, strlen(config)}, 0, &json, NULL, error));
     tg_status status = tg_encoder_config_read(json, source, &out->encoder, error);
     json_decref(json);
     TG_CHECK(status);

@@ -205,10 +205,11 @@ static tg_status train(fitting *f, tg_carrier *saved, tg_error *error) {
 
 static tg_status store_curve(const fitting *f, tg_archive *archive, tg_error *error) {
     json_t *curve = json_array(), *axis = json_string("epoch");
-    for (size_t i = 0; i < f->points; i++)
-        json_array_append_new(curve,
-                              json_pack("{s:I, s:f, s:o*}", "step", (json_int_t)i + 1, "accuracy",
-                                        f->curve[i].accuracy, "loss", json_real(f->curve[i].loss)));
+    for (size_t i = 0; i < f->points; i++) {
+        tg_validation point = f->curve[i];
+        json_array_append_new(curve, json_pack(isfinite(point.loss) ? "{s:I, s:f, s:f}" : "{s:I, s:f}",
+                                               "step", (json_int_t)i + 1, "accuracy", point.accuracy, "loss", point.loss));
+    }
     tg_status status = json_array_size(curve) == f->points
                            ? tg_record_finding(archive, "training_curve", curve, error)
                            : tg_out_of_memory(error);
