@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-#define TG_VERSION "0.1.0"
+#define TG_VERSION "0.2.0"
 #define TG_API __attribute__((visibility("default")))
 
 /* ---- Errors ---- */

@@ -5,7 +5,7 @@
 
 #include "store/archive.h"
 
-enum { TG_MODEL_FORMAT_VERSION = 1 };
+enum { TG_MODEL_FORMAT_VERSION = 2 };
 
 /* The same content gives the same bytes. A failure leaves an existing file untouched. */
 TG_MUST_USE tg_status tg_model_file_save(const tg_archive *archive, const char *path,

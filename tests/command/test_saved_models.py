@@ -6,7 +6,7 @@ from support import ROOT, CommandTest
 
 RELEASES = sorted((ROOT / "tests" / "fixtures" / "models").iterdir())
 # These multiply in bf16 or f32, as the CPU allows.
-NETWORKS = {"gtpm", "textgcn", "encoder", "bertgcn", "xlgnet"}
+NETWORKS = {"gtpm", "textgcn", "encoder", "bertgcn", "xlgnet", "best"}
 
 
 def parse(lines):
@@ -23,7 +23,7 @@ def decision(answer):
 
 class SavedModelTest(CommandTest):
     def check(self, model):
-        delta = 0.01 if model.stem in NETWORKS else 1e-4
+        delta = 0.03 if "int8" in model.stem else 0.01 if model.stem in NETWORKS else 1e-4
         result = self.run_command(
             "predict", model, model.with_name("texts.jsonl"), "--top-k=3", "--format=jsonl"
         )
