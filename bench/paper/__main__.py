@@ -76,6 +76,7 @@ def measure(cell: Cell, arguments: argparse.Namespace) -> Run:
         100 * report["macro_f1"],
         report["calibration_error"],
         minutes,
+        (usage.ru_utime + usage.ru_stime) / 60,
         usage.ru_maxrss * 1024 / 1e9,
         encoders,
     )

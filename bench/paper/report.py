@@ -45,13 +45,13 @@ def headline_rows(results: Results) -> Iterable[list[str]]:
         index = list(SETS).index(cell.data)
         claims = [f"{scores[index] or ''}" for scores in CLAIMED.values()]
         run = results[cell[:3]].get(cell.seed)
-        costs = [run.encoders, f"{run.minutes:.1f}", f"{run.peak_gb:.1f}"] if run else [""] * 3
+        costs = [run.encoders, f"{run.core_minutes:.1f}", f"{run.peak_gb:.1f}"] if run else [""] * 3
         measured = accuracy_of(results[cell[:3]])
         yield [f"`{cell.system}`", SETS[cell.data], *claims, measured, *costs]
 
 
 def print_tables(results: Results) -> None:
-    header = ["System", "Set", *CLAIMED, "Measured", "Encoders", "Minutes", "Peak GB"]
+    header = ["System", "Set", *CLAIMED, "Measured", "Encoders", "Core minutes", "Peak GB"]
     print_table(header, headline_rows(results))
     names = [SETS[data] for data in SMALL_SETS]
     print_table(

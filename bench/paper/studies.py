@@ -38,6 +38,7 @@ class Run(NamedTuple):
     macro_f1: float
     calibration_error: float
     minutes: float
+    core_minutes: float  # unlike the clock, these hardly depend on other jobs
     peak_gb: float
     encoders: str  # those in the saved model
 
@@ -108,8 +109,8 @@ def read_results(path: Path) -> Results:
     results: Results = defaultdict(dict)
     lines = path.read_text().splitlines()[1:] if path.exists() else []
     for data, system, split, seed, texts, *numbers, encoders in csv.reader(lines, delimiter="\t"):
-        accuracy, macro_f1, error, minutes, peak = map(float, numbers)
-        run = Run(int(texts), accuracy, macro_f1, error, minutes, peak, encoders)
+        accuracy, macro_f1, error, minutes, core_minutes, peak = map(float, numbers)
+        run = Run(int(texts), accuracy, macro_f1, error, minutes, core_minutes, peak, encoders)
         results[data, system, split][int(seed)] = run
     return results
 
