@@ -7,6 +7,7 @@
 #include "base/monitor.h"
 #include "base/threads.h"
 #include "eval/threshold.h"
+#include "method/baseline.h"
 #include "method/findings.h"
 
 typedef struct {
@@ -165,6 +166,8 @@ tg_status tg_train(const tg_dataset *data, const tg_dataset *valid, const tg_dat
     if (!run->options.keep_partial)
         TG_TRY(tg_progress(monitor, "calibrating", 0, 1, error));
     TG_TRY(label_held_out(run, error));
+    if (method->family->may_lose_to_fast)
+        TG_TRY(tg_compare_with_fast(task, run->held_out.scores.logits, error));
     TG_TRY(calibrate(run, error));
     TG_TRY(choose_thresholds(run, error));
     TG_TRY(store_description(run, data, error));

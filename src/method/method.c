@@ -56,3 +56,13 @@ void tg_held_out_free(tg_held_out *held_out) {
     free(held_out->scores.logits);
     free(held_out->scores.known);
 }
+
+tg_status tg_fit_method(const tg_task *task, const char *method, tg_options *options,
+                        tg_archive *archive, tg_held_out *held_out, tg_error *error) {
+    const tg_method *chosen;
+    TG_CHECK(tg_options_set(options, "method", method, error));
+    TG_CHECK(tg_choose_method(options, &chosen, error));
+    tg_task own = *task;
+    own.options = options;
+    return chosen->family->fit(&own, archive, held_out, error);
+}

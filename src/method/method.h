@@ -76,6 +76,7 @@ typedef struct {
     /* `open` for any value of the setting `device`. NULL if the family runs only on the CPU. */
     tg_status (*open_on)(const char *device, const tg_archive *archive, size_t classes,
                          bool multi_label, void **state, tg_error *error);
+    bool may_lose_to_fast; /* it is slow, and holds out just the validation texts */
 } tg_family;
 
 typedef struct {
@@ -104,6 +105,10 @@ extern const tg_method tg_best_methods[];
 /* Finds the setting `method`, and applies its presets to the settings that were not given. */
 TG_MUST_USE tg_status tg_choose_method(tg_options *options, const tg_method **method,
                                        tg_error *error);
+
+/* Trains `method` on `task`, with its presets over `options`. */
+TG_MUST_USE tg_status tg_fit_method(const tg_task *task, const char *method, tg_options *options,
+                                    tg_archive *archive, tg_held_out *held_out, tg_error *error);
 
 /* NULL if there is no method of this name. */
 const tg_method *tg_find_method(const char *name);

@@ -91,6 +91,13 @@ class MethodTest(NeuralTest):
         notes = self.run_command("train", data, "-o", "m.tg", "--valid", valid, *arguments)
         self.assertIn("first 94 tokens of 1 of the 32 texts", notes.stderr)
 
+    def test_a_model_that_loses_to_fast_gets_a_warning(self):
+        data = self.write_csv("train.csv", rows(400))
+        for settings, warned in (({"head_rate": 0, "encoder_rate": 1e-9}, True), ({}, False)):
+            arguments = self.arguments(method="encoder", epochs=2, **settings)
+            notes = self.run_command("train", data, "-o", "m.tg", *arguments).stderr
+            self.assertEqual("warning: --method fast scores 100.0%" in notes, warned, notes)
+
     def test_patience_and_time_end_a_run(self):
         data = self.write_csv("train.csv", rows(60, noise=0.5))
         valid = self.write_csv("valid.csv", rows(40, seed=6, noise=0.5))

@@ -85,7 +85,6 @@ class EncoderTest(unittest.TestCase):
         self.assertLess(rounded.median().item(), 0.02)
         # BERT magnifies rounding on the empty text: PyTorch in bf16 misses it by 8%.
         self.assertLess(rounded.max().item(), 0.15)
-        print(encoder, in_bytes)
         self.assertLess(in_bytes.median().item(), 0.08)
 
     def test_pretrained(self):

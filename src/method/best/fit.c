@@ -30,7 +30,7 @@ static tg_status train_parts(fitting *f, tg_error *error) {
     tg_options options = fast_options(lineup);
     double begun = omp_get_wtime();
     TG_CHECK(tg_archive_new("the new model", &f->fast, error));
-    TG_CHECK(tg_fit_part(whole, "fast", &options, f->fast, &f->fast_held_out, error));
+    TG_CHECK(tg_fit_method(whole, "fast", &options, f->fast, &f->fast_held_out, error));
     double taken = omp_get_wtime() - begun;
     if (whole->valid_given) {
         memcpy(lineup->parts->scores.logits, f->fast_held_out.scores.logits,
@@ -61,8 +61,8 @@ static void note_parts(const fitting *f) {
             snprintf(verdict, sizeof verdict, "weight %.2f; %+.2f points", fusion->weights[i],
                      100 * (fusion->fused.accuracy - fusion->without[i].accuracy));
         tg_note(task->monitor, "  %s (%.0f s): %.2f%% alone; %s",
-                part->encoder ? part->encoder : part->method, f->lineup.headway.seconds[f->slots[i]],
-                100 * accuracy_alone(f, i), verdict);
+                part->encoder ? part->encoder : part->method,
+                f->lineup.headway.seconds[f->slots[i]], 100 * accuracy_alone(f, i), verdict);
     }
 }
 
@@ -72,8 +72,9 @@ static json_t *describe_part(const fitting *f, size_t index) {
                               part->method, "weight", (double)f->fusion.weights[index], "encoder",
                               part->encoder ? tg_without_path(part->encoder) : NULL);
     if (f->pool.task->valid_count &&
-        json_object_update_new(entry, json_pack("{s:f, s:f}", "accuracy_alone", accuracy_alone(f, index),
-                                                "accuracy_without", f->fusion.without[index].accuracy))) {
+        json_object_update_new(entry,
+                               json_pack("{s:f, s:f}", "accuracy_alone", accuracy_alone(f, index),
+                                         "accuracy_without", f->fusion.without[index].accuracy))) {
         json_decref(entry);
         return NULL;
     }

@@ -89,22 +89,12 @@ void tg_lineup_save(tg_lineup *lineup) {
     tg_save_point_end(lineup->whole, &carrier);
 }
 
-tg_status tg_fit_part(const tg_task *task, const char *method, tg_options *options,
-                      tg_archive *archive, tg_held_out *held_out, tg_error *error) {
-    const tg_method *chosen;
-    TG_CHECK(tg_options_set(options, "method", method, error));
-    TG_CHECK(tg_choose_method(options, &chosen, error));
-    tg_task own = *task;
-    own.options = options;
-    return chosen->family->fit(&own, archive, held_out, error);
-}
-
 tg_status tg_lineup_fit(tg_lineup *lineup, tg_part_slot slot, const tg_task *task,
                         tg_options *options, tg_error *error) {
     tg_part *part = &lineup->parts[slot];
     tg_held_out held_out = {0};
     double begun = omp_get_wtime();
-    tg_status status = tg_fit_part(task, part->method, options, part->archive, &held_out, error);
+    tg_status status = tg_fit_method(task, part->method, options, part->archive, &held_out, error);
     if (status == TG_OK && task->valid_count) {
         memcpy(part->scores.logits, held_out.scores.logits,
                task->valid_count * task->classes * sizeof(float));

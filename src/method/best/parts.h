@@ -42,10 +42,7 @@ void tg_lineup_close(tg_lineup *lineup);
 double tg_lineup_seconds_left(const tg_lineup *lineup);
 void tg_lineup_save(tg_lineup *lineup);
 
-/* Trains `method` on `task`, with its presets over `options`. */
-TG_MUST_USE tg_status tg_fit_part(const tg_task *task, const char *method, tg_options *options,
-                                  tg_archive *archive, tg_held_out *held_out, tg_error *error);
-/* The same into a slot, for a task with the lineup's validation texts. */
+/* Trains a slot's part, on a task with the lineup's validation texts. */
 TG_MUST_USE tg_status tg_lineup_fit(tg_lineup *lineup, tg_part_slot slot, const tg_task *task,
                                     tg_options *options, tg_error *error);
 

@@ -21,7 +21,8 @@ static const tg_family neural = {.fit = tg_neural_fit,
                                  .close = tg_predictor_close,
                                  .embedder = tg_predictor_embedder,
                                  .has_encoder = tg_predictor_has_encoder,
-                                 .open_on = open_on};
+                                 .open_on = open_on,
+                                 .may_lose_to_fast = true};
 
 /* TextGCN needs its patience: on uneven classes its accuracy dips for dozens of early epochs. */
 #define PLAIN_GCN "graph=gcn graph_width=200 graph_dropout=0.5 graph_norm=false word_rate=0 "
