@@ -84,7 +84,7 @@ tg_status tg_dataset_augment(tg_dataset *dataset, const char *journal, const tg_
     if (a.run.tally.failures)
         tg_note(monitor,
                 "%zu of %zu round trips left their sentence as it was: the translator lacks its "
-                "characters, never finished it, or lost most of it",
+                "characters, never finished it, or kept too little of it",
                 a.run.tally.failures, a.run.tally.trips);
     free(dataset->paraphrases);
     dataset->paraphrases = a.run.paraphrases;

@@ -103,11 +103,13 @@ static tg_status make_requests(journey *j, const tg_lists *prompts, tg_request *
     return TG_OK;
 }
 
-static tg_status arrive(journey *j, trip *t, tg_error *error) {
+static tg_status arrive(journey *j, trip *t, bool homeward, tg_error *error) {
     const tg_request *request = &t->request;
     TG_CHECK(tg_detokenize(&j->generator->detokenizer, request->output,
                            request->ended ? request->length : 0, &j->buffer, error));
-    if (SHRINK_PARTS * j->buffer.size < t->sentence.words.size)
+    tg_text sentence = t->sentence.words, result = {j->buffer.data, j->buffer.size};
+    if (SHRINK_PARTS * result.size < sentence.size ||
+        (homeward && tg_has_strayed(sentence, result)))
         j->buffer.size = 0;
     return keep_buffer(j, &j->arena, &t->latest, error);
 }
@@ -129,7 +131,7 @@ static tg_status travel(journey *j, bool homeward, tg_stretch stretch, tg_error 
     TG_TRY(make_requests(j, &ids, requests, &count, error));
     TG_TRY(tg_decode(generator, requests, count, j->itinerary->temperature, stretch, error));
     for (size_t i = 0; i < j->count; i++)
-        TG_TRY(arrive(j, &j->trips[i], error));
+        TG_TRY(arrive(j, &j->trips[i], homeward, error));
 done:
     tg_lists_free(&ids);
     return status;

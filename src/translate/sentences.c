@@ -5,6 +5,9 @@
 
 #include "text/subword/characters.h"
 
+/* A paraphrase keeps at least one in KEPT_PARTS of its sentence's runs of bytes. */
+enum { RUN_BYTES = 4, KEPT_PARTS = 4, SHORTEST_JUDGED = 16 };
+
 static bool is_one_of(char byte, const char *set) {
     return byte && strchr(set, byte);
 }
@@ -20,6 +23,22 @@ bool tg_has_letters(tg_text text) {
             return true;
     }
     return false;
+}
+
+static bool holds_run(tg_text text, const char *run) {
+    for (size_t at = 0; at + RUN_BYTES <= text.size; at++)
+        if (strncasecmp(text.data + at, run, RUN_BYTES) == 0)
+            return true;
+    return false;
+}
+
+bool tg_has_strayed(tg_text sentence, tg_text paraphrase) {
+    if (sentence.size < SHORTEST_JUDGED)
+        return false;
+    size_t runs = sentence.size - RUN_BYTES + 1, kept = 0;
+    for (size_t at = 0; at < runs; at++)
+        kept += holds_run(paraphrase, sentence.data + at);
+    return KEPT_PARTS * kept < runs;
 }
 
 /* Whether a full stop after this word is part of it: "J.", "e.g.", "Mr.". */

@@ -16,3 +16,7 @@ typedef struct {
 tg_sentence tg_take_sentence(tg_text *rest);
 
 bool tg_has_letters(tg_text text);
+
+/* Whether so little of a sentence's spelling is left in its paraphrase that the meaning has
+ * probably gone too. A sentence of a word or two is too short to judge. */
+bool tg_has_strayed(tg_text sentence, tg_text paraphrase);

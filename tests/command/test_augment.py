@@ -61,6 +61,11 @@ class TranslationTest(AugmentTest):
         endless = self.changed_translator(eos_token_id=24)
         self.assertEqual(self.paraphrases(["ba de."], "--translator", endless), [("", "")])
 
+    def test_a_round_trip_that_strays_is_not_used(self):
+        ((every_vowel_changed, none_changed),) = self.paraphrases(["ba da fa ba da fa."])
+        self.assertEqual((every_vowel_changed, none_changed[:8]), ("", "ba da fa"))
+        self.assert_noted("1 of 2 round trips left their sentence as it was")
+
     def test_the_source_language_is_in_the_prompt(self):
         settings = ["--set=source_language=French", "--set=pivots=English,English"]
         self.assertEqual(self.paraphrases(["ba de."], *settings), [("ba di.", "ba di.")])

@@ -20,7 +20,7 @@ PROMPTS = [
 
 class TranslatorTest(unittest.TestCase):
     def test_greedy_output(self):
-        for name in ("google/flan-t5-small", "google-t5/t5-small"):
+        for name in ("google/flan-t5-base", "google-t5/t5-small"):
             with self.subTest(name):
                 printed = subprocess.run(
                     [BUILD / "tests" / "translate_ids", name, "f32", "0", "2"],

@@ -67,6 +67,15 @@ static void sentences_are_short_and_make_up_the_text(void **state) {
     }
 }
 
+static void a_paraphrase_that_keeps_too_little_has_strayed(void **state) {
+    (void)state;
+    tg_text sentence = tg_span("My parcel has not arrived.");
+    assert_false(tg_has_strayed(sentence, tg_span("THE PARCEL DID NOT COME.")));
+    assert_true(tg_has_strayed(sentence, tg_span("The plot has no end in sight.")));
+    assert_true(tg_has_strayed(sentence, (tg_text){0}));
+    assert_false(tg_has_strayed(tg_span("Thanks!"), tg_span("Much obliged.")));
+}
+
 /* ---- The journal ---- */
 
 enum { TEXTS = 3, FINGERPRINT = 42 };
@@ -166,6 +175,7 @@ int main(void) {
         cmocka_unit_test(sentences_end_where_a_reader_would_stop),
         cmocka_unit_test(a_long_sentence_is_divided_after_a_clause),
         cmocka_unit_test(sentences_are_short_and_make_up_the_text),
+        cmocka_unit_test(a_paraphrase_that_keeps_too_little_has_strayed),
         scratch_test(a_journal_cut_anywhere_resumes),
         scratch_test(a_journal_has_one_writer),
         scratch_test(each_text_is_mixed_with_its_own_paraphrases),
