@@ -1,4 +1,5 @@
 /* Chooses a command, runs it, and turns its status into a message and an exit status. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -93,6 +94,14 @@ static void restart_with_brief_spin(int count, char **words) {
         execv((const char *)getauxval(AT_EXECFN), words); /* NOLINT(performance-no-int-to-ptr) */
 }
 
+/* A file opened later would take a closed stream's number, and receive what is printed there. The
+ * stand-in faces the wrong way, so using the stream still fails. */
+static void reserve_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int count, char **words) {
     if (count < 2) {
         print_overview(stderr);
@@ -101,6 +110,7 @@ int main(int count, char **words) {
     /* `predict` is often run for one text, and its threads seldom wait for each other. */
     if (*words[1] != '-' && strcmp(words[1], predict_command.name) != 0)
         restart_with_brief_spin(count, words);
+    reserve_closed_streams();
     /* A write that cannot be made returns an error, so that files are cleaned up. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

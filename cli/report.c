@@ -1,12 +1,16 @@
 #include "report.h"
 
+#include <errno.h>
+
 #include "progress.h"
 
 void print_report(const invocation *call, json_t *report, void (*print_text)(json_t *report)) {
     allocated(report);
     progress_erase();
     if (call->json) {
-        json_dumpf(report, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
+        size_t flags = JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9);
+        if (json_dumpf(report, stdout, flags) != 0 && !ferror(stdout))
+            allocated(NULL);
         putchar('\n');
     } else {
         print_text(report);
@@ -27,7 +31,9 @@ void put_json(buffer *out, const json_t *json, size_t flags) {
 
 json_t *file_name_of(const char *path) {
     const char *slash = strrchr(path, '/');
-    return json_string(slash ? slash + 1 : path);
+    errno = 0;
+    json_t *name = json_string(slash ? slash + 1 : path);
+    return errno == ENOMEM ? allocated(name) : name;
 }
 
 double number_in(const json_t *object, const char *key) {

@@ -73,7 +73,7 @@ void answer_explanations(void *context, exchange *batch) {
 }
 
 void answer_health(const server *state, exchange *request) {
-    json_t *description = json_loads(tg_model_description(state->model), 0, NULL);
+    json_t *description = allocated(json_loads(tg_model_description(state->model), 0, NULL));
     json_t *health =
         json_pack("{s:s, s:s, s:I, s:b}", "status", state->draining ? "draining" : "ok", "method",
                   string_in(description, "method"), "classes", (json_int_t)state->format.classes,

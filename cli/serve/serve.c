@@ -4,10 +4,13 @@
  * answers on those threads, in less time than handing over would take. An encoder has a queue and
  * all the threads. Explanations have a queue of their own, so that they delay no prediction. */
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -127,10 +130,28 @@ static tg_status serve(server *state, const invocation *call, int signals, tg_er
     return TG_OK;
 }
 
+/* A model maps its file, so `cp` onto that file would pull the weights from under the server. A
+ * copy in memory is out of reach. */
+static bool loads_copy(const invocation *call, tg_model **model) {
+    int file = open(call->operands[0], O_RDONLY | O_CLOEXEC);
+    int copy = memfd_create("model", MFD_CLOEXEC);
+    ssize_t copied;
+    do
+        copied = sendfile(copy, file, NULL, 1 << 30);
+    while (copied > 0);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", copy);
+    bool loaded = copied == 0 && tg_model_load_with(path, call->options, model, NULL) == TG_OK;
+    close(file);
+    close(copy);
+    return loaded;
+}
+
 static tg_status run_serve(const invocation *call, tg_error *error) {
     int signals = watch_signals(); /* loading a model may start threads */
     tg_model *model;
-    CHECK(tg_model_load_with(call->operands[0], call->options, &model, error));
+    if (!tg_is_model_file(call->operands[0]) || !loads_copy(call, &model))
+        CHECK(tg_model_load_with(call->operands[0], call->options, &model, error));
     server state = {.model = model,
                     .format = record_format_new(model, call, 0),
                     .max_body = call->max_body ? call->max_body : DEFAULT_MAX_BODY,

@@ -111,7 +111,11 @@ static json_t *describe_explanation(const explanation *e) {
         "explanations", explained);
     /* clang-format on */
     json_decref(labels);
-    return report;
+    /* Jansson also leaves an optional member out if memory runs short. */
+    if (e->prediction.abstention == TG_ANSWERED || json_object_get(report, "reason"))
+        return report;
+    json_decref(report);
+    return NULL;
 }
 
 /* ---- The work ---- */
