@@ -164,6 +164,23 @@ static void print_changed_settings(const json_t *settings) {
     }
 }
 
+/* Those of a model from --method best. */
+static void print_parts(const json_t *parts) {
+    size_t index;
+    const json_t *part;
+    json_array_foreach(parts, index, part) {
+        fputs(index ? "" : "\nweight    alone  without  part\n", stdout);
+        printf("%6.2f ", number_in(part, "weight"));
+        if (json_object_get(part, "accuracy_alone"))
+            printf("%7.1f%% %7.1f%%  ", 100 * number_in(part, "accuracy_alone"),
+                   100 * number_in(part, "accuracy_without"));
+        else
+            printf("%19s", "");
+        print_visible(stdout, string_in(part, "method"));
+        print_line(stdout, *string_in(part, "encoder") ? " on " : "", string_in(part, "encoder"));
+    }
+}
+
 static void print_model(json_t *report) {
     const json_t *texts = json_object_get(report, "texts");
     const json_t *held_out = json_object_get(report, "held_out");
@@ -186,6 +203,7 @@ static void print_model(json_t *report) {
         printf("\nOn %.0f held-out texts\n", number_in(held_out, "documents"));
         print_scores(held_out, multi_label);
     }
+    print_parts(json_object_get(report, "parts"));
     printf("\n%zu labels%s\n", json_array_size(labels), multi_label ? ", several to a text" : "");
     for (size_t c = 0; c < json_array_size(labels); c++)
         print_line(stdout, "  ", json_string_value(json_array_get(labels, c)));

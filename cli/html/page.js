@@ -75,12 +75,26 @@ function showClasses(classes) {
   fill();
 }
 
+// Those of a model from --method best.
+function showParts(parts) {
+  if (!Array.isArray(parts)) return;
+  byId("parts").hidden = false;
+  for (const part of parts.map(Object)) {
+    const name = part.encoder ? `${part.method} on ${part.encoder}` : String(part.method);
+    const shares = [part.weight, part.accuracy_alone, part.accuracy_without]
+      .map((share) => (Number.isFinite(share) ? scoreCell(share) : ""));
+    byId("parts").querySelector("tbody")
+      .append(element("tr", {}, ...[name, ...shares].map((cell) => element("td", {}, cell))));
+  }
+}
+
 function showReport(report) {
   const { model, scores } = report;
   const classes = Object.entries(scores.classes).map(([label, each]) => ({ label, ...each }))
     .sort((a, b) => byName(a.label, b.label));
   showHeading(report, classes);
   showScores(scores);
+  showParts(model.parts);
   showClasses(classes);
   drawMatrix(scores, classes);
   fitMap();

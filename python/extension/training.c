@@ -107,8 +107,9 @@ static PyObject *train(PyObject *Py_UNUSED(module), PyObject *arguments) {
     tg_dataset *data, *valid, *unlabeled;
     tg_options *options;
     PyObject *note;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O", py_to_dataset, &data, py_to_dataset, &valid,
-                          py_to_dataset, &unlabeled, py_to_options, &options, &note))
+    int keep_partial;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&Op", py_to_dataset, &data, py_to_dataset, &valid,
+                          py_to_dataset, &unlabeled, py_to_options, &options, &note, &keep_partial))
         return NULL;
     watcher watching;
     tg_model *model = NULL;
@@ -117,6 +118,10 @@ static PyObject *train(PyObject *Py_UNUSED(module), PyObject *arguments) {
     tg_status status =
         tg_train(data, valid, unlabeled, options, py_watch(&watching, note), &model, &error);
     PyEval_RestoreThread(thread);
+    if (keep_partial && model && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt)) {
+        PyErr_Clear();
+        Py_XDECREF(PyObject_CallFunction(note, "s", "warning: interrupted; kept the best so far"));
+    }
     if (py_succeeded(status, &error))
         return py_wrap_model(model);
     tg_model_free(model);

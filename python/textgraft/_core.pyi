@@ -39,8 +39,11 @@ def train(
     unlabeled: Dataset | None,
     options: Options,
     note: _Note,
+    keep_partial: bool,
     /,
-) -> Model: ...
+) -> Model:
+    """With `keep_partial`, Ctrl-C raises nothing if there is a model to return."""
+
 def load(path: bytes, options: Options, /) -> Model: ...
 def save(model: Model, path: bytes, /) -> None: ...
 def describe(model: Model, /) -> tuple[str, str | None]:

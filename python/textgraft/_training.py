@@ -42,7 +42,8 @@ class Training:
         more_data = None if unlabeled is None else self._unlabeled(unlabeled, data)
         if augment:
             _core.augment(data, self.options, note)
-        handle = _core.train(data, valid_data, more_data, self.options, note)
+        keep_partial = bool(self.settings.get("keep_partial"))
+        handle = _core.train(data, valid_data, more_data, self.options, note, keep_partial)
         return Model.trained(handle, self.table, self.settings)
 
     def _refuse_file_settings(self) -> None:

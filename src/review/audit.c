@@ -10,6 +10,7 @@
 #include "data/copies.h"
 #include "eval/metrics.h"
 #include "review/subset.h"
+#include "review/trainings.h"
 
 enum { ROUNDS = 2, FOLDS = 5, LAST_FOLD = FOLDS - 1 };
 
@@ -187,6 +188,7 @@ static size_t rank_findings(tg_finding *findings, size_t count) {
 tg_status tg_audit(const tg_dataset *data, const tg_options *options, const tg_monitor *monitor,
                    tg_finding *findings, size_t *count, tg_error *error) {
     auditor a = {data, tg_options_or_defaults(options), monitor, findings};
+    TG_CHECK(tg_refuse_checkpoints(&a.options, error));
     a.options.time /= ROUNDS * FOLDS;
     a.options.target_precision = 0;
     tg_status status;

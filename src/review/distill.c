@@ -6,6 +6,7 @@
 #include "base/monitor.h"
 #include "data/classes.h"
 #include "review/subset.h"
+#include "review/trainings.h"
 
 typedef struct {
     const tg_model *teacher;
@@ -173,6 +174,7 @@ tg_status tg_distill(const tg_model *teacher, const tg_dataset *data, const tg_d
                      const tg_dataset *unlabeled, const tg_options *options,
                      const tg_monitor *monitor, tg_model **student, tg_error *error) {
     distillery d = {teacher, tg_options_or_defaults(options), monitor, .valid = valid};
+    TG_CHECK(tg_refuse_checkpoints(&d.options, error));
     const tg_method *method = tg_find_method(d.options.method);
     if (method && tg_check_device(method, d.options.device, NULL) != TG_OK)
         TG_CHECK(tg_options_set(&d.options, "device", "cpu", error));

@@ -79,6 +79,7 @@ class DoubtfulLabels(AuditTest):
         self.audit(topic_rows(4))
         data = self.write_csv("data.csv", topic_rows(3))
         self.assert_fails("audit", data, saying="too few texts to audit")
+        self.assert_fails("audit", data, "--set=checkpoint=c", saying="single training", status=2)
 
 
 class TextsToLabel(AuditTest):

@@ -64,6 +64,7 @@ class Distill(CommandTest):
             (["train.csv", "--unlabeled", pool, "--set=valid_share=0"], "give --valid", 1),
             (["train.csv", "--unlabeled", pool, "-o", teacher], "overwrite", 2),
             (["train.csv", "--unlabeled", pool, "--device=cuda"], "only on the CPU", 2),
+            (["train.csv", "--unlabeled", pool, "--set=resume=true"], "single training", 2),
             ([sales, "--unlabeled", pool], "the teacher has no label 'sales'", 1),
         ]:
             self.assert_fails(

@@ -2,8 +2,8 @@
 
 import json
 
+from neural_support import NeuralTest
 from serve_support import ServeTest
-from test_neural import NeuralTest
 
 TEXTS = ["ba be", "de di " * 20, "", "fi fo " * 20]
 NOTE = "the encoder read only the start of 2 of the"

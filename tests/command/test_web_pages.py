@@ -3,9 +3,9 @@
 import json
 
 from browser import BrowserTest
+from neural_support import NeuralTest, rows
 from serve_support import ServeTest
 from support import TOPICS, CommandTest, topic_rows
-from test_neural import NeuralTest, rows
 
 MARKUP = '</script><img src=x onerror="window.ran=1"><!-- {{script}} &amp;'
 MARKED_TOPICS = {MARKUP: TOPICS["billing"], "__proto__": TOPICS["shipping"]}
@@ -32,7 +32,7 @@ class Report(NeuralTest, BrowserTest):
         scores = self.open_report(model, data)
         self.assertEqual(scores, self.report("eval", model, "test.csv"))
         self.assertEqual(page.texts("#tiles strong")[0], "90.0%")
-        self.assertTrue(page.value("byId('training').hidden"))
+        self.assertTrue(page.value("byId('training').hidden && byId('parts').hidden"))
 
         labels = "#rows td:first-child"
         self.assertEqual(page.texts(labels)[0], "legalunseen in training")
@@ -73,6 +73,17 @@ class Report(NeuralTest, BrowserTest):
     def test_a_neural_model_has_a_training_curve(self):
         self.open_report(self.fit(method="encoder", epochs=3, patience=0), rows(30, seed=1))
         self.assertEqual(len(self.browser.texts("#training .dot")), 3)
+
+    def test_the_parts_of_a_blend_are_listed_here_and_by_inspect(self):
+        model = self.fit(method="best", epochs=1)
+        self.open_report(model, rows(30, seed=1))
+        names = self.browser.texts("#parts td:first-child")
+        self.assertEqual(names[:2], ["fast", "xlgnet on (local)"])
+        weights = [
+            f"{100 * part['weight']:.1f}%" for part in self.report("inspect", model)["parts"]
+        ]
+        self.assertEqual(self.browser.texts("#parts td:nth-child(2)"), weights)
+        self.assertRegex(self.run_command("inspect", model).stdout, r"\n +[01]\.\d\d .*%  fast\n")
 
     def test_several_labels_and_a_lone_text(self):
         pair = ("late parcel refund invoice", "shipping,billing")

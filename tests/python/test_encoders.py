@@ -1,8 +1,9 @@
 """What only the neural methods have: truncation, paraphrases and devices."""
 
+from neural_support import CHECKPOINTS, rows
 from python_support import PythonTest
 from support import ROOT
-from test_neural import CHECKPOINTS, rows
+from test_augment import sentences
 from textgraft import TextClassifier
 
 X, Y = zip(*rows(30), strict=True)
@@ -21,7 +22,7 @@ class EncoderTest(PythonTest):
 
     def test_augment_gives_the_model_that_the_command_would(self):
         translator = ROOT / "tests/fixtures/translators/copier"
-        data = self.write_csv("train.csv", rows(30))
+        data = self.write_csv("train.csv", [(text, text[0]) for text in sentences(30)])
         self.run_command("augment", data, "--translator", translator, "-o", "more.jsonl")
         settings = {**TINY, "translator": translator, "mix_share": 1}
 

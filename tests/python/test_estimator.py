@@ -147,7 +147,7 @@ class ModelTest(PythonTest):
         clear, empty, unknown = classifier.classify(["invoice refund", None, "zzqx vvkw"])
         confidence = classifier.predict_proba(["invoice refund"]).max()
         self.assertEqual(clear, Prediction("billing", confidence, False, None, False))
-        self.assertEqual((empty[2:], unknown[2:]), ((True, "empty"), (True, "unknown")))
+        self.assertEqual((empty[2:4], unknown[2:4]), ((True, "empty"), (True, "unknown")))
 
     def test_explanations_are_the_commands_with_spans_in_characters(self):
         classifier = self.reloaded(TextClassifier().fit(X, [len(y) * (y > "b") for y in Y]))

@@ -76,6 +76,23 @@ class ProcessTest(PythonTest):
         """)
         self.assertEqual(printed, "billing\nbilling")
 
+    def test_with_keep_partial_ctrl_c_ends_training_with_a_model(self):
+        self.train()
+        printed = self.run_python("""
+            import logging, os, signal, sys, threading
+            from textgraft import TextClassifier
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            ctrl_c = threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT])
+            logging.basicConfig(level="INFO", stream=sys.stdout)
+            logging.getLogger("textgraft").addFilter(
+                lambda record: ctrl_c.start() if record.getMessage().startswith("computing with")
+                else record.levelname == "WARNING"
+            )
+            endless = TextClassifier("textgcn", epochs=100_000, patience=0, keep_partial=True)
+            print(len(endless.fit("train.csv").classes_))
+        """)
+        self.assertRegex(printed, "interrupted.*\n3$")
+
 
 class GilTest(PythonTest):
     def states_seen_during(self, work, states):
