@@ -72,8 +72,16 @@ tg_status tg_weight_table_read(const tg_weight_table *table, const tg_text *text
                                int threads, tg_vector_visitor *visit, void *context,
                                tg_error *error) {
     reading job = {table, texts, visit, context};
+    /* Even a team of one makes a system call, which takes longer than a short text. */
+    if (count && count <= TEXTS_PER_TASK) {
+        tg_text_vector vectors[2] = {0};
+        tg_status status = read_texts(&job, 0, count, vectors, error);
+        free_vector(&vectors[0]);
+        free_vector(&vectors[1]);
+        return status;
+    }
     tg_error failure = {TG_OK};
-#pragma omp parallel num_threads(threads) if (count > TEXTS_PER_TASK)
+#pragma omp parallel num_threads(threads)
     {
         tg_text_vector vectors[2] = {0};
         tg_error own;
