@@ -1,6 +1,6 @@
-/* A worker takes a batch of records, converts it, and writes it when its turn
- * comes. With a slow model, one worker spreads each batch over all the threads. With a quick one,
- * reading and formatting weigh as much as the model, so every thread becomes a worker. */
+/* A worker takes a batch of records, converts it, and leaves it to be written in
+ * its turn. With a slow model, one worker spreads each batch over all the threads. With a quick
+ * one, reading and formatting weigh as much as the model, so every thread becomes a worker. */
 #include "stream.h"
 
 #include <pthread.h>
@@ -10,10 +10,19 @@
 #include "progress.h"
 
 /* A quick model's batches are kept small, to stay in cache and to be shared evenly. */
-enum { BATCH_RECORDS = 1024, QUICK_BATCH_BYTES = 1 << 18 };
+enum { BATCH_RECORDS = 1024, FIRST_BATCH_RECORDS = 128, QUICK_BATCH_BYTES = 1 << 18 };
+enum { RESULTS_PER_THREAD = 2 };
 
 /* A table of features takes far less time than this for a byte of text, an encoder far more. */
 static const double QUICK_SECONDS_PER_BYTE = 1e-6;
+
+/* A converted batch that waits for its turn, so that its worker need not. */
+typedef struct {
+    bool ready;
+    tg_status status;
+    buffer out;
+    tg_error error;
+} result;
 
 typedef struct {
     const converter *converter;
@@ -27,7 +36,8 @@ typedef struct {
     pthread_mutex_t writing;
     pthread_cond_t turn_passed;
     output *out;
-    size_t batches_written;
+    result *results; /* a ring of the turns from batches_written on */
+    size_t result_count, batches_written;
     tg_status status; /* of the first batch that failed */
     tg_error *error;
 } stream;
@@ -80,19 +90,30 @@ static tg_status take_batch(stream *shared, worker *self) {
     return status;
 }
 
-/* A failure waits for its turn too, so that the one reported is the first in the input. */
-static void deliver_batch(stream *shared, worker *self, tg_status status) {
-    pthread_mutex_lock(&shared->writing);
-    while (shared->batches_written != self->turn)
-        pthread_cond_wait(&shared->turn_passed, &shared->writing);
-    if (shared->status == TG_OK && status == TG_OK)
-        status = output_write(shared->out, self->out.data, self->out.size, &self->error);
-    if (shared->status == TG_OK && status != TG_OK) {
-        shared->status = status;
-        *shared->error = self->error;
+static void write_result(stream *shared, result *next) {
+    if (shared->status == TG_OK && next->status == TG_OK)
+        next->status = output_write(shared->out, next->out.data, next->out.size, &next->error);
+    if (shared->status == TG_OK && next->status != TG_OK) {
+        shared->status = next->status;
+        *shared->error = next->error;
         shared->stopped = true;
     }
-    shared->batches_written++;
+    next->ready = false;
+}
+
+/* Leaves the batch to be written in its turn, and writes those whose turn has come. A failure waits
+ * too, so that the one reported is the first in the input. */
+static void deliver_batch(stream *shared, worker *self, tg_status status) {
+    pthread_mutex_lock(&shared->writing);
+    while (self->turn >= shared->batches_written + shared->result_count)
+        pthread_cond_wait(&shared->turn_passed, &shared->writing);
+    result *place = &shared->results[self->turn % shared->result_count];
+    buffer spare = place->out;
+    *place = (result){true, status, self->out, self->error};
+    self->out = spare;
+    for (; (place = &shared->results[shared->batches_written % shared->result_count])->ready;
+         shared->batches_written++)
+        write_result(shared, place);
     pthread_cond_broadcast(&shared->turn_passed);
     pthread_mutex_unlock(&shared->writing);
 }
@@ -126,15 +147,20 @@ tg_status stream_records(record_source *source, const converter *job, int thread
     stream shared = {.converter = job,
                      .reading = PTHREAD_MUTEX_INITIALIZER,
                      .source = source,
-                     .batch_records = BATCH_RECORDS,
+                     .batch_records = FIRST_BATCH_RECORDS,
                      .writing = PTHREAD_MUTEX_INITIALIZER,
                      .turn_passed = PTHREAD_COND_INITIALIZER,
                      .out = out,
                      .error = error};
+    shared.result_count = RESULTS_PER_THREAD * (size_t)threads;
+    shared.results = allocate(shared.result_count, sizeof *shared.results);
     work(&shared, threads);
     if (!shared.stopped) {
 #pragma omp parallel num_threads(threads)
         work(&shared, 1);
     }
+    for (size_t i = 0; i < shared.result_count; i++)
+        free(shared.results[i].out.data);
+    free(shared.results);
     return shared.status;
 }
