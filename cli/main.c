@@ -1,5 +1,6 @@
 /* Chooses a command, runs it, and turns its status into a message and an exit status. */
 #include <fcntl.h>
+#include <omp.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -90,6 +91,8 @@ static void restart_with_brief_spin(int count, char **words) {
     bool own_process = words + count + 1 == environ; /* not a host program's call to main */
     if (!own_process || getenv("GOMP_SPINCOUNT") || getenv("OMP_WAIT_POLICY"))
         return;
+    if (omp_get_proc_bind() != omp_proc_bind_false)
+        return; /* this thread is already tied to one CPU, and a new start would see no other */
     if (setenv("GOMP_SPINCOUNT", "2000", 0) == 0)
         execv((const char *)getauxval(AT_EXECFN), words); /* NOLINT(performance-no-int-to-ptr) */
 }
