@@ -40,6 +40,7 @@ def measure(model: Path, texts: list[str], generator: random.Random) -> list[flo
     reports = answers("explain", model, texts, "--json")
     words = [report["explanations"][0]["words"] for report in reports]
     means = []
+    removed: list[list[Any]]
     for removed in (
         [[] for _ in words],
         [generator.sample(each, min(REMOVED, len(each))) for each in words],

@@ -15,11 +15,10 @@ model = fasttext.load_model(os.environ["PEER_MODEL"])
 app = FastAPI()
 
 
-class Request(BaseModel):
+class Request(BaseModel):  # type: ignore[misc, unused-ignore]
     texts: list[str]
 
 
-@app.post("/predict")
 async def predict(request: Request) -> JSONResponse:
     labels, confidences = model.predict([text.lower() for text in request.texts])
     answers = [
@@ -27,3 +26,6 @@ async def predict(request: Request) -> JSONResponse:
         for label, confidence in zip(labels, confidences, strict=True)
     ]
     return JSONResponse({"predictions": answers})
+
+
+app.add_api_route("/predict", predict, methods=["POST"])
