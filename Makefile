@@ -3,6 +3,8 @@
 #
 #   make            build/textgraft
 #   make demo       train on the bundled tickets, then classify new ones
+#   make cuda       the same, and the back end for --device cuda; it needs nvcc. Later targets
+#                   keep it, except deb and wheel.
 #   make install    the command, libraries, header, manual page and completion, under PREFIX
 #                   (/usr/local) and DESTDIR
 #   make deb        the same files as a Debian package, in dist/
@@ -14,6 +16,9 @@
 #   make test-hub   comparisons with PyTorch and tokenizers on real checkpoints. They go into a
 #                   virtual environment, unless HUB_PYTHON names an interpreter that has them.
 #                   They need Python 3.11 or later.
+#   make gpu-check  check the CUDA back end on a GPU, and time it beside PyTorch, which GPU_PYTHON
+#                   must have. GPU_FLAGS go to `python3 -m bench.gpu`.
+#   make gpu-bundle the same check as one archive in dist/, for a host that cannot build it
 #   make lint       check the layout and run the static analysers. Where clang 14 is not packaged,
 #                   set CLANG_VERSION; another version may lay code out differently.
 #   make format     fix the layout
@@ -24,6 +29,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 SETUP ?= scripts/setup.sh
 HUB_PYTHON ?= $(BUILD)/venv/hub/bin/python
+GPU_PYTHON ?= python3
 export CLANG_VERSION ?= 14
 
 MAKEFLAGS += --no-print-directory
@@ -32,10 +38,11 @@ WHEEL_TOOLS = $(abspath $(BUILD)/venv/wheel/bin)
 TEST_PYTHON = $(BUILD)/venv/python/bin/python
 TEST_ENV = TEXTGRAFT_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath tests/command)
 SOURCES = bench cli examples include packaging python src tests
-C_FILES = $(shell find $(SOURCES) -name '*.[ch]')
+C_FILES = $(shell find $(SOURCES) -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.cpp')
 TYPED_PYTHON = $(shell find $(filter-out tests,$(SOURCES)) -name '*.py' -o -name '*.pyi')
 
-.PHONY: all demo install deb wheel test test-packages test-hub lint format clean
+.PHONY: all demo cuda install deb wheel test test-packages test-hub lint format clean
+.PHONY: gpu-check gpu-bundle
 .PHONY: configure-tests build-tests lint-tools test-packages-tools test-hub-tools
 .NOTPARALLEL:
 
@@ -48,15 +55,20 @@ demo: all
 	$(BUILD)/textgraft train examples/tickets.csv -o $(BUILD)/tickets.tg
 	$(BUILD)/textgraft predict $(BUILD)/tickets.tg examples/new_tickets.txt
 
+cuda: all
+	cmake -S . -B $(BUILD) -DTEXTGRAFT_CUDA=ON --log-level=WARNING
+	cmake --build $(BUILD) --parallel $(JOBS)
+
 install: all
 	@$(SETUP) install
 	cmake -S . -B $(BUILD) -DCMAKE_INSTALL_PREFIX=$(abspath $(PREFIX)) --log-level=WARNING
+	cmake --build $(BUILD) --parallel $(JOBS)
 	DESTDIR=$(DESTDIR) cmake --install $(BUILD)
 	@if [ -z "$(DESTDIR)" ] && [ -w /etc/ld.so.cache ]; then /sbin/ldconfig; fi
 
 deb: all
 	@$(SETUP) install deb
-	cmake -S . -B $(BUILD) -DCMAKE_INSTALL_PREFIX=/usr --log-level=WARNING
+	cmake -S . -B $(BUILD) -DCMAKE_INSTALL_PREFIX=/usr -DTEXTGRAFT_CUDA=OFF --log-level=WARNING
 	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)/deb
 	mkdir -p dist && mv $(BUILD)/deb/*.deb dist/
 
@@ -95,6 +107,12 @@ endif
 
 test-hub: build-tests wheel test-hub-tools
 	TEXTGRAFT_BUILD=$(abspath $(BUILD)) $(HUB_PYTHON) -B -m unittest discover -v -s tests/hub
+
+gpu-check: cuda build-tests
+	$(GPU_PYTHON) -B -m bench.gpu --build $(BUILD) $(GPU_FLAGS)
+
+gpu-bundle: cuda build-tests
+	python3 -B -m bench.gpu.bundle $(BUILD) dist/textgraft-gpu-check.tar.gz
 
 lint-tools:
 	@$(SETUP) lint venv

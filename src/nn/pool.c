@@ -12,14 +12,14 @@ struct tg_extent {
 };
 
 void *tg_pool_take(tg_pool *pool, tg_device *device, size_t bytes) {
-    bytes = TG_ROUND_UP(TG_MAX(bytes, 1), ALIGNMENT);
+    bytes = TG_ROUND_UP(TG_MAX(bytes, 1), pool->apart ? 1 : ALIGNMENT);
     if (TG_RESERVE(pool->extents, pool->capacity, pool->count + 2, &device->error) != TG_OK)
         return NULL;
     struct tg_extent *extent = pool->extents, *end = extent + pool->count;
-    while (extent < end && (extent->used || extent->bytes < bytes))
+    while (extent < end && (pool->apart || extent->used || extent->bytes < bytes))
         extent++;
     if (extent == end) {
-        size_t chunk_bytes = TG_MAX(bytes, CHUNK_BYTES);
+        size_t chunk_bytes = pool->apart ? bytes : TG_MAX(bytes, CHUNK_BYTES);
         char *chunk = device->kernels.allocate(device, chunk_bytes);
         if (!chunk)
             return NULL;

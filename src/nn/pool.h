@@ -7,6 +7,7 @@
 typedef struct {
     struct tg_extent *extents; /* each chunk's, in address order */
     size_t count, capacity;
+    bool apart; /* each request gets a new allocation, so that a memory checker knows its bounds */
 } tg_pool;
 
 /* Not zeroed. NULL records a failure in the device. */

@@ -1,5 +1,7 @@
 /* Whole networks against PyTorch and transformers: scores, gradients and ten training losses.
- * fixtures/make_networks.py writes the cases. `test_networks cuda` runs them on that device. */
+ * fixtures/make_networks.py writes the cases.
+ *
+ *   test_networks [DEVICE [FOLDER_OF_CASES]] */
 #include "support/check.h"
 
 #include "method/neural/setup.h"
@@ -12,7 +14,7 @@
 
 enum { CLASSES = 3, MOST_TEXTS = 32, PATH_BYTES = 1024 };
 
-static const char *device_name = "cpu";
+static const char *device_name = "cpu", *cases = FIXTURES "/networks";
 
 typedef struct {
     char folder[PATH_BYTES];
@@ -91,8 +93,9 @@ static void set_starting_weights(fixture *f) {
 static fixture *open_fixture(const char *name, const char *precision) {
     fixture *f = calloc(1, sizeof *f);
     char path[2 * PATH_BYTES];
-    snprintf(f->folder, sizeof f->folder, FIXTURES "/networks/%s", name);
-    f->problem = json_load_file(FIXTURES "/networks/problem.json", 0, NULL);
+    snprintf(f->folder, sizeof f->folder, "%s/%s", cases, name);
+    snprintf(path, sizeof path, "%s/problem.json", cases);
+    f->problem = json_load_file(path, 0, NULL);
     snprintf(path, sizeof path, "%s/case.json", f->folder);
     f->expected = json_load_file(path, 0, NULL);
     snprintf(path, sizeof path, "%s/expected.safetensors", f->folder);
@@ -232,6 +235,43 @@ static void attaching_a_document_equals_running_the_whole_graph(void **state) {
     close_fixture(f);
 }
 
+/* Counts the calls that make the host wait for a GPU. */
+static tg_kernels uncounted;
+static size_t waits;
+
+static void *counted_allocate(tg_device *device, size_t bytes) {
+    waits++;
+    return uncounted.allocate(device, bytes);
+}
+
+static void counted_download(tg_device *device, void *host, const void *memory, size_t bytes) {
+    waits++;
+    uncounted.download(device, host, memory, bytes);
+}
+
+static void a_step_waits_for_the_device_once(void **state) {
+    (void)state;
+    const char *names[] = {"xlgnet_whole", "xlgnet_cached"};
+    for (size_t n = 0; n < TG_COUNT(names); n++) {
+        fixture *f = open_fixture(names[n], "bf16");
+        tg_trainer *t = &f->trainer;
+        tg_kernels *kernels = &t->tape.device->kernels;
+        uncounted = *kernels;
+        kernels->allocate = counted_allocate;
+        kernels->download = counted_download;
+        for (size_t i = 0; i < 3; i++) {
+            double loss;
+            waits = 0;
+            assert_ok(tg_refresh_word_states(t, &test_error));
+            take_step(f, json_array_get(json_object_get(f->problem, "steps"), i));
+            assert_ok(tg_adam_update(&t->tape, &t->network.parameters, 1, 1, &loss, &test_error));
+            if (i > 0) /* the first makes room */
+                assert_int_equal(waits, 1);
+        }
+        close_fixture(f);
+    }
+}
+
 static void settings_that_disagree_with_the_weights_are_refused(void **state) {
     (void)state;
     const tg_family *family = tg_find_method("xlgnet")->family;
@@ -252,6 +292,8 @@ static void settings_that_disagree_with_the_weights_are_refused(void **state) {
 int main(int argc, char **argv) {
     if (argc > 1)
         device_name = argv[1];
+    if (argc > 2)
+        cases = argv[2];
     const struct CMUnitTest tests[] = {
         CASE("bert"),
         CASE("minilm"),
@@ -265,6 +307,7 @@ int main(int argc, char **argv) {
         CASE("bertgcn"),
         CASE("textgcn"),
         cmocka_unit_test(attaching_a_document_equals_running_the_whole_graph),
+        cmocka_unit_test(a_step_waits_for_the_device_once),
         cmocka_unit_test(settings_that_disagree_with_the_weights_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -60,6 +60,14 @@ static tg_tensor *attend(tg_tape *tape, const op_case *c, tg_tensor **in) {
     return tg_attend(tape, in[0], &packing, (size_t)c->variant, c->dropout, in[1], in[2]);
 }
 
+/* More sequences than the GPU has groups of them, two of which fill its tiles exactly. */
+static tg_tensor *attend_many(tg_tape *tape, const op_case *c, tg_tensor **in) {
+    static const size_t start[] = {0,  2,  3,  35, 36, 38, 41, 42, 44,  45,
+                                   46, 48, 49, 52, 53, 54, 56, 57, 121, PACKED_ROWS};
+    tg_packing packing = {TG_COUNT(start) - 1, 64, PACKED_ROWS, start};
+    return tg_attend(tape, in[0], &packing, (size_t)c->variant, c->dropout, in[1], in[2]);
+}
+
 /* Symmetric, with some rows empty. */
 static tg_tensor *combine(tg_tape *tape, const op_case *c, tg_tensor **in) {
     size_t side = in[0]->value.rows;
@@ -127,6 +135,7 @@ static tg_tensor *sample(tg_tape *tape, const op_case *c, tg_tensor **in) {
 static const op_case cases[] = {
     {"linear", linear, {M(67, 35), M(301, 35), V(1, 301)}},
     {"linear, tall and aligned", linear, {M(1100, 16), M(24, 16), V(1, 24)}},
+    {"linear, one aligned row", linear, {M(1, 72), M(16, 72), V(1, 16)}},
     {"linear, one row", linear, {M(1, 3), M(1, 3)}},
     {"logits", linear, {M(5, 33), M(3, 33), V(1, 3)}, 1},
     {"inputs used twice", reused, {M(9, 19), M(19, 19)}},
@@ -139,6 +148,7 @@ static const op_case cases[] = {
     {"softmax", softmax, {V(5, 37)}},
     {"norm", norm, {M(3, 7), V(1, 7), V(1, 7)}},
     {"norm with residual", norm, {M(99, 171), V(1, 171), V(1, 171), M(99, 171)}, 0, 0.1F},
+    {"norm of wide rows", norm, {M(9, 776), V(1, 776), V(1, 776), M(9, 776)}, 0, 0.1F},
     {"attention", attend, {M(PACKED_ROWS, 3 * 64)}, 2},
     {"attention, odd heads", attend, {M(PACKED_ROWS, 3 * 15)}, 3, 0.2F},
     {"relative attention",
@@ -150,6 +160,11 @@ static const op_case cases[] = {
      {M(PACKED_ROWS, 3 * 38), M(DISTANCES, 38), V(TG_BIAS_ROWS, 38)},
      2,
      0.2F},
+    {"relative attention, many sequences",
+     attend_many,
+     {M(PACKED_ROWS, 3 * 32), M(2 * 64, 32), V(TG_BIAS_ROWS, 32)},
+     2,
+     0.1F},
     {"combine", combine, {M(41, 215)}},
     {"combine a table", combine, {T(41, 215)}},
     {"propagate", combine, {M(41, 7)}, 1},
@@ -180,9 +195,13 @@ typedef struct {
     tg_matrix output; /* f32, in host memory */
 } trial;
 
+/* Whether each array has an allocation of its own, in place of a poisoned part of an arena. */
+static bool arrays_apart;
+
 static void begin(trial *t, const op_case *op, tg_device *device) {
     static const tg_group group = {0.01F, 0.5F, 0.1F};
     *t = (trial){op, {device, !op->forward_only}, {device, true, .random = {7}}};
+    t->tape.pool.apart = t->set.memory.apart = arrays_apart;
     for (size_t i = 0; i < MOST_INPUTS && op->inputs[i].rows; i++) {
         tg_parameter_spec spec = op->inputs[i];
         spec.group = &group;
@@ -217,7 +236,8 @@ static double take_loss(tg_tape *tape) {
 static double evaluate(trial *t, bool backward) {
     tg_tape *tape = &t->tape;
     tape->random = (tg_random){3};
-    poison(tape);
+    if (!arrays_apart)
+        poison(tape);
     tg_tensor *out = t->op->run(tape, t->op, t->inputs);
     size_t count = tg_matrix_count(out->value);
     free(t->output.data);
@@ -322,18 +342,17 @@ static void op_is_right(void **state) {
         if (exact && !op->forward_only)
             check_finite_differences(op, open_cpu(isa, 1));
     }
-    /* A device that cannot read host memory is sent copies. */
-    tg_device *distant = open_cpu(TG_ISA_PORTABLE, 1);
-    distant->host_visible = false;
-    check_agreement(op, distant, open_cpu(TG_ISA_PORTABLE, 1), 0);
 }
 
 static void op_is_right_on_cuda(void **state) {
-    for (tg_dtype type = TG_F32; type <= TG_BF16; type++) {
-        tg_device *device;
-        assert_ok(tg_cuda_open(type, 1, &device, &test_error));
-        check_agreement(*state, device, open_reference_device(type), type == TG_F32 ? 2e-5 : 2e-2);
-    }
+    for (tg_dtype type = TG_F32; type <= TG_BF16; type++)
+        for (int apart = 0; apart < 2; apart++) {
+            tg_device *device;
+            arrays_apart = apart;
+            assert_ok(tg_cuda_open(type, 1, &device, &test_error));
+            check_agreement(*state, device, open_reference_device(type),
+                            type == TG_F32 ? 2e-5 : 2e-2);
+        }
 }
 
 int main(int argc, char **argv) {

@@ -5,7 +5,6 @@ from functools import cache, partial
 from typing import Any
 
 import torch
-from transformers import AutoModel
 
 from ..encoders import Encoder
 from .worker import Settings, seconds
@@ -13,6 +12,8 @@ from .worker import Settings, seconds
 
 def build(encoder: Encoder, settings: Settings, layers: int | None = None) -> Any:
     """Layers are compiled one by one, so that they share one graph, for any length of text."""
+    from transformers import AutoModel
+
     config = encoder.config()
     config.num_hidden_layers = layers or config.num_hidden_layers
     xlnet = encoder.model_type == "xlnet"
@@ -48,8 +49,8 @@ def bf16_is_faster() -> bool:
     return product_seconds(torch.bfloat16) < product_seconds(torch.float32)
 
 
-def autocast() -> Any:
-    return torch.autocast("cpu", enabled=bf16_is_faster())
+def autocast(device: str = "cpu") -> Any:
+    return torch.autocast(device, torch.bfloat16, enabled=device != "cpu" or bf16_is_faster())
 
 
 def updater(*modules: Any) -> Callable[[Any], None]:
