@@ -25,7 +25,6 @@ if(TEXTGRAFT_SANITIZE)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
 
-include(cmake/cuda.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/exports.cmake)
@@ -61,6 +60,7 @@ add_executable(textgraft)
 target_link_libraries(textgraft PRIVATE command_objects)
 
 include(cmake/install.cmake)
+include(cmake/cuda.cmake)
 
 if(TEXTGRAFT_PYTHON)
   include(cmake/python.cmake)

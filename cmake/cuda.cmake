@@ -20,11 +20,14 @@ if(TEXTGRAFT_CUDA)
   target_compile_options(textgraft_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
   target_link_libraries(textgraft_cuda PRIVATE CUDA::cublasLt CUDA::cusparse)
   target_link_options(textgraft_cuda PRIVATE LINKER:--no-undefined)
-  set_property(TARGET textgraft_cuda PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
-
-  # The programs find the module in the build folder, and once installed under the same prefix.
-  include(GNUInstallDirs)
+  set_target_properties(textgraft_cuda PROPERTIES INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR}
+                        BUILD_WITH_INSTALL_RPATH ON)
   install(TARGETS textgraft_cuda)
+
+  # The programs find the module in the build folder, and once installed under the same prefix. A
+  # path that CMake had to rewrite at installation would take in the working directory until then.
+  set_target_properties(textgraft textgraft_shared PROPERTIES
+                        INSTALL_RPATH "$ORIGIN;${CMAKE_INSTALL_FULL_LIBDIR}"
+                        INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
   list(APPEND CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR})
-  list(APPEND CMAKE_INSTALL_RPATH ${CMAKE_INSTALL_FULL_LIBDIR})
 endif()

@@ -19,6 +19,7 @@ MOST_BYTES = 35_000_000
 TEST_PROGRAMS = ["graph_entries", "predict_texts", "test_networks", "test_ops", "training_steps"]
 SOURCES = ["bench/gpu/*.py", "bench/speed/**/*.py", "bench/*.py", "tests/command/*.py"]
 SOURCES += ["tests/fixtures/models/*/*.tg", "tests/fixtures/networks/**/*.*"]
+SOURCES += ["tests/fixtures/translators/copier/*"]
 HOSTS_OWN = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
 
 ENTRY = """#!/bin/sh

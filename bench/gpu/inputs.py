@@ -76,7 +76,8 @@ class Inputs:
         ending = [{"SpecialToken": {"id": token, "type_id": 0}} for token in ("<sep>", "<cls>")]
         tokenizer = {
             "pre_tokenizer": {"type": "WhitespaceSplit"},
-            "model": {"type": "WordPiece", "unk_token": "<unk>", "vocab": vocabulary},
+            "model": {"type": "WordPiece", "unk_token": "<unk>", "vocab": vocabulary}
+            | {"continuing_subword_prefix": "##", "max_input_chars_per_word": 100},
             "post_processor": {
                 "type": "TemplateProcessing",
                 "single": [{"Sequence": {"id": "A", "type_id": 0}}, *ending],

@@ -36,8 +36,8 @@ class TrainingTest(CudaTest):
     def test_each_method_trains_on_the_gpu_and_its_model_runs_anywhere(self):
         for method, settings in (
             ("xlgnet", SHORT | {"encoder": "xlnet", "max_tokens": 8}),
-            ("encoder", SHORT | {"encoder": "roberta", "epochs": 3}),
-            ("bertgcn", SHORT),
+            ("encoder", {"encoder": "roberta"}),
+            ("bertgcn", {}),
             ("textgcn", {"epochs": 30, "graph_width": 16}),
         ):
             with self.subTest(method):
