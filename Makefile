@@ -17,7 +17,7 @@
 #                   virtual environment, unless HUB_PYTHON names an interpreter that has them.
 #                   They need Python 3.11 or later.
 #   make gpu-check  check the CUDA back end on a GPU, and time it beside PyTorch, which GPU_PYTHON
-#                   must have. GPU_FLAGS go to `python3 -m bench.gpu`.
+#                   must have. GPU_FLAGS go to `python3 -m bench.speed.gpu`.
 #   make gpu-bundle the same check as one archive in dist/, for a host that cannot build it
 #   make lint       check the layout and run the static analysers. Where clang 14 is not packaged,
 #                   set CLANG_VERSION; another version may lay code out differently.
@@ -109,10 +109,10 @@ test-hub: build-tests wheel test-hub-tools
 	TEXTGRAFT_BUILD=$(abspath $(BUILD)) $(HUB_PYTHON) -B -m unittest discover -v -s tests/hub
 
 gpu-check: cuda build-tests
-	$(GPU_PYTHON) -B -m bench.gpu --build $(BUILD) $(GPU_FLAGS)
+	$(GPU_PYTHON) -B -m bench.speed.gpu --build $(BUILD) $(GPU_FLAGS)
 
 gpu-bundle: cuda build-tests
-	python3 -B -m bench.gpu.bundle $(BUILD) dist/textgraft-gpu-check.tar.gz
+	python3 -B -m bench.speed.gpu.bundle $(BUILD) dist/textgraft-gpu-check.tar.gz
 
 lint-tools:
 	@$(SETUP) lint venv

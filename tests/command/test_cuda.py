@@ -4,14 +4,15 @@ import json
 import os
 import re
 import shutil
+import signal
 import unittest
 from unittest import mock
 
+from neural_support import CHECKPOINTS, NeuralTest, rows
 from support import BUILD, ROOT
-from test_neural import CHECKPOINTS, NeuralTest, rows
+from test_resume import StoppedTest
 
 REAL = os.environ.get("TEXTGRAFT_GPU") == "real"
-BUILT = any(BUILD.glob("libtextgraft-cuda-*.so"))
 TEXTS = [text for text, _ in rows(9, seed=2)] + ["", "ba de fi " * 25, "unknown words"]
 SHORT = {"epochs": 2, "probe_epochs": 1, "graph_layers": 2, "mix_share": 0.5}
 
@@ -64,6 +65,24 @@ class TrainingTest(CudaTest):
                 self.assertEqual(len(expected), 10)
                 self.assert_close(losses("cuda", graph_step=step), expected, 1e-3)
 
+    def test_best_measures_its_pace_and_trains_its_encoders_on_the_gpu(self):
+        settings = SHORT | {"epochs": 1, "small_encoder": CHECKPOINTS / "distilbert"}
+        arguments = self.arguments(method="best", device="cuda", time="10m", **settings)
+        data = self.write_csv("train.csv", rows(120, noise=0.3))
+        self.run_command("train", data, "-o", "m.tg", *arguments)
+        self.assertEqual(len(self.report("inspect", "m.tg")["parts"]), 3)
+        self.assert_same_on_both("m.tg", 0.05)
+
+
+class ResumeTest(CudaTest, StoppedTest):
+    def test_a_killed_run_ends_as_an_unbroken_one(self):
+        settings = SHORT | {"device": "cuda", "epochs": 1, "batch_size": 16}
+        self.run_command(*self.command("whole.tg", **settings))
+        command = [*self.command("m.tg", **settings), "--resume"]
+        self.stop(command, signal.SIGKILL, 3)
+        self.assertIn("resuming from", self.run_command(*command).stderr)
+        self.assert_close(self.confidences("m.tg"), self.confidences("whole.tg"), REAL * 0.02)
+
 
 class PredictionTest(CudaTest):
     def test_a_model_from_the_cpu_runs_on_the_gpu(self):
@@ -95,7 +114,9 @@ class FailureTest(CudaTest):
     @unittest.skipIf(REAL, "the test before this one does the same")
     def test_without_the_emulator_the_build_says_what_it_lacks(self):
         self.set_environment(LD_LIBRARY_PATH="", CUDA_VISIBLE_DEVICES="")
-        self.refuses("there is no GPU to use" if BUILT else "build it with 'make cuda'")
+        version = self.run_command("--version").stdout.split()[-1]
+        built = (BUILD / f"libtextgraft-cuda-{version}.so").exists()
+        self.refuses("there is no GPU to use" if built else "build it with 'make cuda'")
 
     @unittest.skipIf(REAL, "only the emulated GPU's memory can be limited")
     def test_too_little_memory(self):

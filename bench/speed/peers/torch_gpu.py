@@ -1,4 +1,4 @@
-"""The peer of bench/gpu: XLNet training, XLG-Net training and prediction, with PyTorch alone.
+"""The peer of ../gpu: XLNet training, XLG-Net training and prediction, with PyTorch alone.
 
 Batches hold texts of near-equal length. They are on the device beforehand, and nothing is read back
 from it in training.

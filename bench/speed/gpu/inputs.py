@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
-from ..speed import peers
-from ..speed.context import Bench
-from ..speed.corpora import Rows, write_raw
-from ..speed.encoders import BATCH, MAX_TOKENS
+from .. import peers
+from ..context import Bench
+from ..corpora import Rows, write_raw
+from ..encoders import BATCH, MAX_TOKENS
 
 BASE = {"d_model": 768, "n_layer": 12, "n_head": 12, "d_inner": 3072, "vocab_size": 32000}
 SMALL = {"d_model": 32, "n_layer": 2, "n_head": 2, "d_inner": 64, "vocab_size": 300}

@@ -3,10 +3,10 @@
 import math
 from statistics import fmean
 
-from ..speed.encoders import BATCH
-from ..speed.rows.training import MIX_PERIOD, spread_batches
-from ..speed.runners import Worker, peer
-from ..speed.trial import OURS, Trial, measure
+from ..encoders import BATCH
+from ..rows.training import MIX_PERIOD, spread_batches
+from ..runners import Worker, peer
+from ..trial import OURS, Trial, measure
 from .inputs import SHAPES, Inputs
 
 PEER = "PyTorch"

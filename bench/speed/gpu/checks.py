@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ..speed.context import ROOT
+from ..context import ROOT
 from .inputs import Inputs
 
 Outcome = tuple[bool, str]
@@ -44,7 +44,8 @@ def ten_losses(inputs: Inputs) -> Outcome:
     train = [bench.textgraft, "train", data, "--valid", data, "-o", bench.work / "losses.tg"]
     train += ["--method", "xlgnet", "--encoder", inputs.encoder(), "--epochs", STEPS]
     train += [f"--set={one}" for one in ("patience=0", "mix_share=0.5", "graph_step=whole")]
-    lines, expected, passed = [], [], True
+    expected: list[float] = []
+    lines, passed = [], True
     for device, precision in [("cpu", "f32")] + [(inputs.device, p) for p in LOSS_TOLERANCES]:
         ended, notes = run(inputs, *train, "--device", device, f"--set=precision={precision}")
         losses = [float(loss) for loss in re.findall(r": loss ([\d.]+);", notes)]

@@ -1,6 +1,6 @@
-"""Packs bench.gpu with its programs and their libraries, for a host with only CUDA and PyTorch.
+"""Packs bench.speed.gpu with its programs and their libraries, for a host with only CUDA and PyTorch.
 
-    python -m bench.gpu.bundle BUILD_FOLDER ARCHIVE.tar.gz
+    python -m bench.speed.gpu.bundle BUILD_FOLDER ARCHIVE.tar.gz
 
 On the host, unpack it and run ./gpu-check. Its glibc must be no older than the builder's.
 """
@@ -12,18 +12,18 @@ import sys
 import tarfile
 from pathlib import Path
 
-from ..speed.context import ROOT
+from ..context import ROOT
 
 TOP = Path("textgraft-gpu-check")
 MOST_BYTES = 35_000_000
 TEST_PROGRAMS = ["graph_entries", "predict_texts", "test_networks", "test_ops", "training_steps"]
-SOURCES = ["bench/gpu/*.py", "bench/speed/**/*.py", "bench/*.py", "tests/command/*.py"]
+SOURCES = ["bench/speed/**/*.py", "bench/*.py", "tests/command/*.py"]
 SOURCES += ["tests/fixtures/models/*/*.tg", "tests/fixtures/networks/**/*.*"]
 SOURCES += ["tests/fixtures/translators/copier/*"]
 HOSTS_OWN = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
 
 ENTRY = """#!/bin/sh
-cd "$(dirname "$0")" && exec "${GPU_PYTHON:-python3}" -B -m bench.gpu "$@"
+cd "$(dirname "$0")" && exec "${GPU_PYTHON:-python3}" -B -m bench.speed.gpu "$@"
 """
 # Only our programs see these libraries, so that PyTorch keeps its own.
 WRAPPER = """#!/bin/sh
@@ -48,12 +48,12 @@ def add_script(archive: tarfile.TarFile, path: Path, text: str) -> None:
 def pack(build: Path, path: Path) -> None:
     programs = [Path("textgraft"), *(Path("tests", name) for name in TEST_PROGRAMS)]
     built = [build / program for program in programs]
-    modules = list(build.glob("libtextgraft-cuda-*.so"))
+    modules = sorted(build.glob("libtextgraft-cuda-*.so"), key=lambda file: file.stat().st_mtime)
     if not modules:
         sys.exit(f"{build} has no CUDA back end; run make cuda")
     path.parent.mkdir(exist_ok=True)
     with tarfile.open(path, "w:gz", compresslevel=6, dereference=True) as archive:
-        for file in sorted([*built, *modules, *libraries_of(built)]):
+        for file in sorted([*built, modules[-1], *libraries_of(built)]):
             archive.add(file, TOP / "lib" / file.name)
         for file in sorted(file for pattern in SOURCES for file in ROOT.glob(pattern)):
             archive.add(file, TOP / file.relative_to(ROOT))

@@ -11,8 +11,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ..speed.context import ROOT, Bench
-from ..speed.rows import is_under
+from ..context import ROOT, Bench
+from ..rows import is_under
 from .checks import list_checks
 from .inputs import SHAPES, Inputs
 from .timings import HEADING, TARGETS, timed_row
@@ -21,7 +21,7 @@ SHOWN_LINES = 30  # of a failed check's log
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m bench.gpu", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m bench.speed.gpu", description=__doc__)
     add = parser.add_argument
     add("--device", choices=["cuda", "cpu"], default="cuda")
     add("--small", action="store_true", help="a tiny encoder and few texts")
