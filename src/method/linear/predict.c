@@ -2,7 +2,6 @@
  * words are taken apart. */
 #include "method/linear/predict.h"
 
-#include <omp.h>
 #include <stdalign.h>
 
 #include "base/memory.h"
@@ -38,14 +37,14 @@ static void empty_queue(const tg_weight_table *table, gram_queue *queue) {
     queue->words = queue->grams = 0;
 }
 
-static void queue_word(const scoring *job, tg_text word, float value, float *logits) {
-    gram_queue *queue = &job->queues[omp_get_thread_num()];
+static void queue_word(const tg_weight_table *table, gram_queue *queue, tg_text word, float value,
+                       float *logits) {
     if (queue->words == QUEUED_WORDS)
-        empty_queue(job->table, queue);
+        empty_queue(table, queue);
     size_t first = queue->grams, count = tg_word_grams(word, queue->hashes + first);
     value *= tg_gram_value(count);
     for (size_t g = first; g < first + count; g++) {
-        tg_index_expect(job->table->index, queue->hashes[g]);
+        tg_index_expect(table->index, queue->hashes[g]);
         queue->values[g] = value;
     }
     queue->queued[queue->words].end = queue->grams += count;
@@ -67,7 +66,8 @@ static void score_text(void *context, size_t index, const tg_text_vector *vector
     for (size_t t = 0; t < count; t++) {
         tg_coverage_add(&coverage, words[t].is_word, rows[t] != 0);
         if (!rows[t] && words[t].is_word && has_grams)
-            queue_word(job, tg_term_word(&words[t], job->texts[index], &reader), vector->values[t],
+            queue_word(table, &job->queues[vector->thread],
+                       tg_term_word(&words[t], job->texts[index], &reader), vector->values[t],
                        logits);
     }
     job->scores.known[index] = tg_known_share(coverage);

@@ -1,5 +1,7 @@
 #include "method/linear/reading.h"
 
+#include <omp.h>
+
 #include "base/memory.h"
 #include "graph/tfidf.h"
 
@@ -84,6 +86,7 @@ tg_status tg_weight_table_read(const tg_weight_table *table, const tg_text *text
 #pragma omp parallel num_threads(threads)
     {
         tg_text_vector vectors[2] = {0};
+        vectors[0].thread = vectors[1].thread = omp_get_thread_num();
         tg_error own;
         bool read = true;
 #pragma omp for schedule(dynamic) nowait

@@ -10,6 +10,7 @@ typedef struct {
     uint32_t *rows; /* [count] */
     float *values;  /* [count]: words and pairs each make a vector of length 1 */
     size_t row_capacity, value_capacity;
+    int thread; /* which of the reading's own threads holds it, from 0 */
 } tg_text_vector;
 
 typedef void tg_vector_visitor(void *context, size_t index, const tg_text_vector *vector);
