@@ -232,6 +232,25 @@ static void folded_table_scores_as_the_solver_does(void **state) {
             assert_near(looked_up[i * CLASSES + c], solved[row * CLASSES + c], 0.1);
 }
 
+static void callers_in_a_team_score_unknown_words_alike(void **state) {
+    enum { CALLERS = 4 };
+    problem *p = *state;
+    assert_ok(tg_learn_table(&p->learner, &p->sample, (tg_recipe){1, 1, 2, 0.4}, &test_error));
+    const tg_weight_table *table = &p->learner.census.table;
+    tg_text text = {"aabcz babcz", 11};
+    float logits[CALLERS][CLASSES], known[CALLERS];
+    tg_status statuses[CALLERS];
+#pragma omp parallel for num_threads(CALLERS)
+    for (int i = 0; i < CALLERS; i++)
+        statuses[i] =
+            tg_weight_table_score(table, &text, 1, 1, (tg_scores){logits[i], &known[i]}, NULL);
+    assert_memory_not_equal(logits[0], table->bias, sizeof *logits);
+    for (int i = 0; i < CALLERS; i++) {
+        assert_int_equal(statuses[i], TG_OK);
+        assert_memory_equal(logits[i], logits[0], sizeof *logits);
+    }
+}
+
 static void near_copies_are_grouped(void **state) {
     const problem *p = *state;
     size_t eldest[TEXTS];
@@ -298,6 +317,7 @@ int main(void) {
         cmocka_unit_test(every_term_of_a_training_text_has_a_row),
         cmocka_unit_test(quick_logs_and_powers_agree_with_the_library),
         cmocka_unit_test(folded_table_scores_as_the_solver_does),
+        cmocka_unit_test(callers_in_a_team_score_unknown_words_alike),
         cmocka_unit_test(near_copies_are_grouped),
         cmocka_unit_test(any_table_is_safe_to_score),
         cmocka_unit_test(bag_counts_terms_as_it_grows),
