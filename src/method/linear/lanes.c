@@ -86,7 +86,10 @@ static TG_INLINE void multiply_twins(tg_csr matrix, const tg_twin *restrict in, 
         size_t ahead = TG_MIN(r + OUTPUTS_AHEAD, matrix.rows);
         __builtin_prefetch(out + ahead * twins, 1);
         __builtin_prefetch(matrix.start + ahead);
-        twin_sums sums = {0};
+        twin_sums sums; /* zeroed whole, it would take a slow string instruction without AVX-512 */
+#pragma GCC unroll 1
+        for (size_t t = 0; t < twins; t++)
+            sums.first[t] = sums.second[t] = -0.F;
         for (; at + GROUP <= matrix.start[r + 1]; at += GROUP)
             add_entries(&sums, all, at, GROUP, in, twins);
         for (; at < matrix.start[r + 1]; at++)
