@@ -98,6 +98,10 @@ static tg_status list_separators(const tg_options *options, char declared,
     return TG_OK;
 }
 
+static bool is_uniform(const tg_survey *survey) {
+    return survey->width >= 2 && survey->regular == survey->rows && survey->rows >= UNIFORM_ROWS;
+}
+
 static tg_status survey_separators(tg_input *input, const char *separators, bool expected,
                                    tg_survey *best, tg_error *error) {
     for (const char *separator = separators; *separator; separator++) {
@@ -105,12 +109,11 @@ static tg_status survey_separators(tg_input *input, const char *separators, bool
         TG_CHECK(tg_survey_table(input, *separator, expected, &survey, error));
         if (separator == separators || tg_survey_beats(&survey, best))
             *best = survey;
+        /* A header with tabs over rows that agree leaves no doubt, and each survey takes time. */
+        if (*separator == '\t' && survey.names >= 2 && is_uniform(&survey))
+            break;
     }
     return TG_OK;
-}
-
-static bool is_uniform(const tg_survey *survey) {
-    return survey->width >= 2 && survey->regular == survey->rows && survey->rows >= UNIFORM_ROWS;
 }
 
 static bool is_mostly_regular(const tg_survey *survey) {
