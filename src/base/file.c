@@ -1,16 +1,18 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A file being written beside the one that it will replace. */
+/* A file being written beside the one that it will replace. Its writer keeps it locked. */
 typedef struct {
     tg_path target, temporary;
     int descriptor;
@@ -80,6 +82,55 @@ bool tg_write_all(int descriptor, tg_text bytes) {
     return true;
 }
 
+/* Whether `path` is still the name of the open file. */
+static bool is_named(int descriptor, int folder, const char *path) {
+    struct stat opened, named;
+    return fstat(descriptor, &opened) == 0 &&
+           fstatat(folder, path, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
+           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+static bool is_draft_name(const char *name, const char *target) {
+    size_t size = strlen(target);
+    int end = 0;
+    if (strncmp(name, target, size) == 0)
+        sscanf(name + size, ".%*[0-9]-%*[0-9].tmp%n", &end);
+    return end && !name[size + (size_t)end];
+}
+
+/* A writer that was killed leaves its draft behind, but no lock on it. */
+void tg_file_remove_drafts(const char *path) {
+    tg_path target;
+    if (!realpath(path, target.text) && tg_path_format(&target, NULL, "%s", path) != TG_OK)
+        return;
+    char *slash = strrchr(target.text, '/');
+    const char *name = slash ? slash + 1 : target.text;
+    if (slash)
+        *slash = '\0';
+    DIR *folder = opendir(!slash ? "." : *target.text ? target.text : "/");
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        int flags = O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+        int old =
+            is_draft_name(entry->d_name, name) ? openat(dirfd(folder), entry->d_name, flags) : -1;
+        if (old < 0)
+            continue;
+        if (flock(old, LOCK_EX | LOCK_NB) == 0 && is_named(old, dirfd(folder), entry->d_name))
+            unlinkat(dirfd(folder), entry->d_name, 0);
+        close(old);
+    }
+    closedir(folder);
+}
+
+/* False if another writer took the new draft for an abandoned one. Where a file system has no
+ * locks, none does. */
+static bool claim(const draft *file) {
+    if (flock(file->descriptor, LOCK_EX | LOCK_NB) != 0)
+        return errno != EWOULDBLOCK;
+    return access(file->temporary.text, F_OK) == 0;
+}
+
 /* Unlike mkstemp, this lets the umask decide a new file's permissions. */
 static tg_status create_temporary(draft *file, mode_t mode, const char *path, tg_error *error) {
     for (unsigned attempt = 0;; attempt++) {
@@ -87,10 +138,13 @@ static tg_status create_temporary(draft *file, mode_t mode, const char *path, tg
                                 (int)getpid(), attempt));
         file->descriptor =
             open(file->temporary.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        if (file->descriptor >= 0)
-            return TG_OK;
-        if (errno != EEXIST)
+        if (file->descriptor < 0 && errno != EEXIST)
             return tg_fail_errno(error, "write", path);
+        if (file->descriptor < 0)
+            continue;
+        if (claim(file))
+            return TG_OK;
+        close(file->descriptor);
     }
 }
 
@@ -116,23 +170,25 @@ static tg_status draft_open(draft *file, const char *path, tg_error *error) {
 tg_status tg_file_write(const char *path, const tg_text *pieces, size_t count, tg_error *error) {
     draft file;
     TG_CHECK(draft_open(&file, path, error));
+    tg_file_remove_drafts(path);
     bool written = true;
     for (size_t i = 0; written && i < count; i++)
         written = tg_write_all(file.descriptor, pieces[i]);
-    written = written && fsync(file.descriptor) == 0;
-    written = close(file.descriptor) == 0 && written;
-    if (written && rename(file.temporary.text, file.target.text) == 0)
-        return TG_OK;
-    tg_status status = tg_fail_errno(error, "write", path);
-    unlink(file.temporary.text);
+    tg_status status = TG_OK;
+    if (!written || fsync(file.descriptor) != 0 ||
+        rename(file.temporary.text, file.target.text) != 0) {
+        status = tg_fail_errno(error, "write", path);
+        unlink(file.temporary.text);
+    }
+    close(file.descriptor); /* last, for the lock; fsync has reported what this could */
     return status;
 }
 
 tg_status tg_file_check_writable(const char *path, tg_error *error) {
     draft file;
     TG_CHECK(draft_open(&file, path, error));
-    close(file.descriptor);
     unlink(file.temporary.text);
+    close(file.descriptor);
     return TG_OK;
 }
 

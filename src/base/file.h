@@ -29,6 +29,8 @@ bool tg_write_all(int descriptor, tg_text bytes);
  * file keeps its permissions, a symbolic link is followed, and readers never see half a file. */
 TG_MUST_USE tg_status tg_file_write(const char *path, const tg_text *pieces, size_t count,
                                     tg_error *error);
+/* Removes what killed writers of this file left beside it, as tg_file_write also does. */
+void tg_file_remove_drafts(const char *path);
 /* Whether tg_file_write could start: for use before long work. Changes nothing. */
 TG_MUST_USE tg_status tg_file_check_writable(const char *path, tg_error *error);
 

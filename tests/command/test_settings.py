@@ -39,7 +39,7 @@ class SettingsTest(CommandTest):
             r"^\| `(\w+)`", (ROOT / "docs" / "settings.md").read_text(), re.MULTILINE
         )
         self.assertIn("max_tokens", names)
-        paths = [*ROOT.glob("tests/command/test_*.py"), *ROOT.glob("tests/unit/*.c")]
+        paths = [*ROOT.glob("tests/*/test_*.py"), *ROOT.glob("tests/*/test_*.c")]
         tests = "".join(path.read_text() for path in paths)
         given = r'\b{0}=|"{0}"[:,]|--{1}\b'
         untried = [n for n in names if not re.search(given.format(n, n.replace("_", "-")), tests)]

@@ -1,7 +1,9 @@
+#include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -71,6 +73,24 @@ static void a_full_disk_leaves_the_old_file(void **state) {
     assert_int_equal(count_files(), 1);
 }
 
+static void only_abandoned_drafts_of_the_same_file_are_removed(void **state) {
+    (void)state;
+    static const char *const kept[] = {"out.2-0.tmp", "other.1-0.tmp", "out.1-0.tmp.mine",
+                                       "out.tmp", "out.old-1.tmp"};
+    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++)
+        write_scratch(kept[i], "", 0);
+    int living_writer = open(kept[0], O_WRONLY);
+    assert_int_equal(flock(living_writer, LOCK_EX), 0);
+    for (int round = 0; round < 2; round++) { /* a new file, then an existing one */
+        write_scratch("out.1-0.tmp", "", 0);
+        assert_ok(tg_file_write("out", &(tg_text){"new", 3}, 1, &test_error));
+        assert_int_equal(access("out.1-0.tmp", F_OK), -1);
+    }
+    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++)
+        assert_int_equal(access(kept[i], F_OK), 0);
+    close(living_writer);
+}
+
 static void checking_a_path_changes_nothing(void **state) {
     (void)state;
     write_scratch("file", "old", 3);
@@ -108,6 +128,7 @@ int main(void) {
         scratch_test(a_new_file_follows_the_umask),
         scratch_test(replacing_keeps_permissions_links_and_mappings),
         scratch_test(a_full_disk_leaves_the_old_file),
+        scratch_test(only_abandoned_drafts_of_the_same_file_are_removed),
         scratch_test(checking_a_path_changes_nothing),
         scratch_test(only_regular_files_are_mapped_or_replaced),
         cmocka_unit_test(a_long_path_is_not_cut_short),
