@@ -147,10 +147,7 @@ typedef float __attribute__((vector_size(LANES * sizeof(float)))) float_vector;
 static TG_INLINE void add_vectors(const tg_weight_table *table, const uint32_t *rows,
                                   const float *values, size_t count, size_t first, size_t vectors,
                                   float *scores) {
-    float_vector sums[MOST_VECTORS];
-#pragma GCC unroll 4
-    for (size_t v = 0; v < vectors; v++)
-        sums[v] = (float_vector){0};
+    float_vector sums[MOST_VECTORS] = {0};
     for (size_t i = 0; i < count; i++) {
         const tg_row *row = tg_row_at(table, rows[i]);
         float factor = values[i] * decode_step(row->step);
@@ -163,7 +160,7 @@ static TG_INLINE void add_vectors(const tg_weight_table *table, const uint32_t *
         }
     }
     float totals[MOST_VECTORS * LANES];
-    memcpy(totals, sums, vectors * sizeof *sums);
+    memcpy(totals, sums, sizeof totals);
     for (size_t c = 0; c < TG_MIN(vectors * LANES, table->classes - first); c++)
         scores[first + c] += totals[c];
 }
