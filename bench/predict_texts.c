@@ -1,16 +1,20 @@
 /* Times prediction through the public API, with the model loaded; bench/speed drives it.
  *
- *   predict_texts MODEL DATA TEXTS_PER_CALL THREADS */
+ *   predict_texts MODEL DATA TEXTS_PER_CALL THREADS [DEVICE] */
 #include "worker.h"
 
 int main(int argc, char **argv) {
-    if (argc != 5)
+    if (argc != 5 && argc != 6)
         return 2;
     size_t at_once = strtoul(argv[3], NULL, 10);
     int threads = (int)strtol(argv[4], NULL, 10);
     tg_model *model;
     tg_dataset *data;
-    check(tg_model_load(argv[1], &model, &error));
+    tg_options *options;
+    check(tg_options_new(&options, &error));
+    check(tg_options_set(options, "device", argc > 5 ? argv[5] : "cpu", &error));
+    check(tg_model_load_with(argv[1], options, &model, &error));
+    tg_options_free(options);
     check(tg_dataset_read_all(argv[2], TG_LABELS_IGNORED, NULL, tg_model_columns(model), NULL,
                               &data, &error));
     size_t count = tg_dataset_size(data);

@@ -36,8 +36,7 @@ static tg_status prepare(augmenter *a, const char *journal, tg_error *error) {
     const tg_options *options = &a->options;
     bool integer = tg_is(options->precision, "auto") || tg_is(options->precision, "int8");
     TG_CHECK(tg_itinerary_read(options, &a->itinerary, error));
-    TG_CHECK(tg_cpu_open(tg_precision_ceiling(options), tg_thread_count((int)options->threads),
-                         &a->device, error));
+    TG_CHECK(tg_open_device(options, tg_thread_count((int)options->threads), &a->device, error));
     TG_CHECK(tg_generator_open(options->translator, a->device, integer, a->monitor, &a->generator,
                                error));
     TG_CHECK(TG_NEW(a->run.paraphrases, a->run.texts * TG_PARAPHRASES, error));
