@@ -1,8 +1,8 @@
 """Loads `textgraft serve` with wrk on loopback, beside fastText behind FastAPI.
 
-python bench/serve.py DATA_FOLDER [--set banking77] [--seconds 5] [--rounds 3] [--shared]
+python bench/serve.py DATA_FOLDER [--set banking77] [--seconds 5] [--connections 256] [--shared]
 
-Each request holds one of the test texts, and 32 connections stay open. wrk has one thread, on a CPU
+Each request holds one of the test texts, and the connections stay open. wrk has one thread, on a CPU
 of its own or, with --shared, on the server's CPUs. A server has a thread or process for each of its
 CPUs. uvicorn runs with uvloop and httptools and logs no requests; fastText has its quickest
 setting, words without pairs.
@@ -28,7 +28,7 @@ from fast import run
 from speed.corpora import read_rows, write_cleaned
 
 HERE = Path(__file__).resolve().parent
-CONNECTIONS = 32
+ROUNDS = 3
 START_SECONDS = 5  # for all of uvicorn's workers to be accepting
 
 
@@ -56,17 +56,17 @@ def serving(command: list[str | Path], cpus: list[int]) -> Iterator[tuple[int, i
             server.terminate()
 
 
-def load(port: int, bodies: Path, seconds: int) -> dict[str, float]:
-    flags = ["-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "-s", HERE / "serve.lua"]
+def load(port: int, bodies: Path, connections: int, seconds: int) -> dict[str, float]:
+    flags = ["-t1", f"-c{connections}", f"-d{seconds}s", "-s", HERE / "serve.lua"]
     output, _ = run("wrk", *flags, f"http://127.0.0.1:{port}", "--", bodies)
     figures: dict[str, float] = json.loads(output.splitlines()[-1])
     return figures
 
 
-def measure(process: int, port: int, bodies: Path, seconds: int, rounds: int) -> str:
-    load(port, bodies, 1)
+def measure(process: int, port: int, bodies: Path, connections: int, seconds: int) -> str:
+    load(port, bodies, connections, 1)
     before = resident_megabytes(process)
-    loads = [load(port, bodies, seconds) for _ in range(rounds)]
+    loads = [load(port, bodies, connections, seconds) for _ in range(ROUNDS)]
     after = resident_megabytes(process)
     best = max(loads, key=lambda each: each["requests"] / each["seconds"])
     errors, requests = (sum(each[key] for each in loads) for key in ("errors", "requests"))
@@ -81,7 +81,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--set", default="banking77")
     parser.add_argument("--seconds", type=int, default=5)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--connections", type=int, default=256)
     parser.add_argument("--shared", action="store_true")
     options = parser.parse_args()
     train, test = (options.data / options.set / f"{part}.tsv.gz" for part in ("train", "test"))
@@ -107,7 +107,7 @@ def main() -> None:
         print("|---" * 5 + "|")
         for name, command in servers.items():
             with serving(command, cpus) as (process, port):
-                cells = measure(process, port, bodies, options.seconds, options.rounds)
+                cells = measure(process, port, bodies, options.connections, options.seconds)
             print(f"| {name} | {cells} |", flush=True)
 
 
