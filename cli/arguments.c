@@ -81,7 +81,7 @@ static const flag flags[] = {
     {"label", "COL", READERS, SETTING, .help = "Label column: a name, or a number from 1"},
     {"multi-label", NULL, READERS, SETTING},
     {"encoding", "NAME", READERS, SETTING},
-    {"device", "NAME", ~(INSPECT | AUGMENT), SETTING},
+    {"device", "NAME", ~INSPECT, SETTING},
     {"threads", "N", EVERY_COMMAND, SETTING},
     {"set", "KEY=VALUE", READERS, SET, .help = "Change one of the settings below; repeatable"},
     {"quiet", NULL, EVERY_COMMAND, SWITCH, INTO(quiet), "Print no notes and no progress", 'q'},
