@@ -2,8 +2,8 @@
 
 python bench/serve.py DATA_FOLDER [--set banking77] [--seconds 5] [--connections 256] [--shared]
 
-Each request holds one of the test texts, and the connections stay open. wrk has one thread, on a CPU
-of its own or, with --shared, on the server's CPUs. A server has a thread or process for each of its
+Each request holds one of the test texts, and the connections stay open. wrk has one thread, on a
+CPU of its own or, with --shared, on the server's. A server has a thread or process for each of its
 CPUs. uvicorn runs with uvloop and httptools and logs no requests; fastText has its quickest
 setting, words without pairs.
 The rate is the best round's. Memory is resident, after a second of warming up and after all rounds.
