@@ -14,7 +14,7 @@
 
 using namespace emulator;
 
-enum { ALIGNMENT = 256, GRANTED_UNASKED = 48 << 10, MOST_BLOCKS_DOWN = 65535 };
+enum { ALIGNMENT = 16, GRANTED_UNASKED = 48 << 10, MOST_BLOCKS_DOWN = 65535 };
 
 static const size_t page = (size_t)sysconf(_SC_PAGESIZE);
 
@@ -22,7 +22,7 @@ static size_t round_up(size_t bytes, size_t step) {
     return (bytes + step - 1) / step * step;
 }
 
-/* It lies as near the end of its pages as alignment allows. */
+/* It lies as near the end of its pages as the widest load allows. A real GPU aligns it better. */
 struct allocation {
     char *pages;
     size_t bytes;

@@ -1,4 +1,4 @@
-"""Packs bench.speed.gpu with its programs and their libraries, for a host with only CUDA and PyTorch.
+"""Packs the check with its programs and their libraries, for a host with only CUDA and PyTorch.
 
     python -m bench.speed.gpu.bundle BUILD_FOLDER ARCHIVE.tar.gz
 
