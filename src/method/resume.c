@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "base/file.h"
 #include "base/monitor.h"
 #include "store/model_file.h"
 
@@ -38,6 +39,8 @@ static const char *fingerprint(const tg_task *task, char digits[DIGITS + 1]) {
 tg_status tg_resume_begin(const tg_task *task, tg_carrier *out, tg_error *error) {
     const char *path = task->options->checkpoint;
     *out = (tg_carrier){.restoring = true};
+    if (*path)
+        tg_file_remove_drafts(path);
     if (access(path, F_OK) != 0)
         return TG_OK;
     if (!task->options->resume) {

@@ -40,11 +40,7 @@ class StoppedTest(NeuralTest):
         return notes
 
     def files(self):
-        return sorted(
-            path.name
-            for path in self.folder.iterdir()
-            if "m.tg" in path.name and path.suffix != ".tmp"
-        )
+        return sorted(path.name for path in self.folder.iterdir() if "m.tg" in path.name)
 
 
 class ResumeTest(StoppedTest):
