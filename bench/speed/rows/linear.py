@@ -10,7 +10,8 @@ from ..peers.worker import Settings
 from ..runners import Command
 from ..trial import OURS, Trial
 
-# PyPI's fastText is compiled for the machine, and the command starts sooner: both are timed.
+# PyPI's fastText is compiled for the machine, even under --avx2, and the command starts sooner:
+# both are timed.
 MODULE, COMMAND = "fastText (Python)", "fastText (command)"
 OURS_ON_TWO = "textgraft on two threads"
 PYTHON_PEERS = [sys.executable, ROOT / "bench" / "fast_peers.py"]
