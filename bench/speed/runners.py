@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 from typing import Protocol
 
 from .context import Bench
@@ -37,7 +38,7 @@ class Command:
     words: Sequence[object]
     given: Path | None = None
     reported: Callable[[str], float] | None = None
-    runs: int = 1  # averaged in each repeat, for a command that is over in a moment
+    runs: int = 1  # a repeat is their median, for a command that is over in a moment
     settings: Settings = field(default_factory=dict)
     peak: int = 0
 
@@ -49,7 +50,7 @@ class Command:
         if self.runs == 1:
             return watched
         # Watching takes milliseconds, which would count here.
-        return sum(self.time(*self.words) for _ in range(self.runs)) / self.runs
+        return median(self.time(*self.words) for _ in range(self.runs))
 
     def time(self, *words: object) -> float:
         output, taken = self.bench.time(*words, given=self.given, discard=not self.reported)

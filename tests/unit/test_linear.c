@@ -212,7 +212,7 @@ static void quick_logs_and_powers_agree_with_the_library(void **state) {
     (void)state;
     for (int step = -300; step < 300; step++) {
         float x = expf(0.06F * (float)step);
-        assert_near(tg_quick_log(x), log(x), 3e-6);
+        assert_near(tg_quick_log(x), log((double)x), 3e-6);
         assert_near(tg_quick_power(x, 0.64F) / pow(x, 0.64), 1, 2e-5);
     }
     assert_true(tg_quick_log(1) == 0 && tg_quick_power(0, 0) == 1);
