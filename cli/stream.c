@@ -122,18 +122,20 @@ static void deliver_batch(stream *shared, worker *self, tg_status status) {
 static void work(stream *shared, int threads) {
     worker *self = allocate(1, sizeof *self);
     const converter *job = shared->converter;
-    for (bool quick = false; !shared->stopped && !(quick && threads > 1);) {
+    for (bool share = false; !shared->stopped && !share;) {
         tg_status status = take_batch(shared, self);
         double start = seconds_now();
         self->out.size = 0;
         if (self->batch.count)
             status = job->convert(job->context, &self->batch, self->first, threads, &self->out,
                                   &self->error);
-        quick = seconds_now() - start < QUICK_SECONDS_PER_BYTE * (double)self->text_bytes.size;
+        bool quick = seconds_now() - start < QUICK_SECONDS_PER_BYTE * (double)self->text_bytes.size;
         size_t fitting =
             quick ? 1 + QUICK_BATCH_BYTES * self->batch.count / self->text_bytes.size : SIZE_MAX;
         shared->batch_records = fitting < BATCH_RECORDS ? fitting : BATCH_RECORDS;
         deliver_batch(shared, self, status);
+        /* Starting threads takes longer than a few records do. */
+        share = threads > 1 && quick && self->first + self->batch.count >= FIRST_BATCH_RECORDS;
     }
     free(self->text_bytes.data);
     free(self->id_bytes.data);
