@@ -97,6 +97,17 @@ class PredictionTest(CudaTest):
                 self.assert_same_on_both(ROOT / f"tests/fixtures/models/0.1.0/{method}.tg", 0.05)
 
 
+class AugmentTest(CudaTest):
+    def test_the_translator_gives_what_it_does_on_the_cpu(self):
+        texts = self.write_csv("in.csv", [("ba de.",), ("fa be do. be fa.",)], header=("text",))
+        augment = ["augment", texts, "--translator", ROOT / "tests/fixtures/translators/copier"]
+        expected = self.run_command(*augment).stdout
+        self.assertIn("fo be do. be fo.", expected)
+        self.assertEqual(self.run_command(*augment, "--device=cuda").stdout, expected)
+        self.set_environment(CUDA_VISIBLE_DEVICES="")
+        self.assert_fails(*augment, "--device=cuda", saying="there is no GPU to use")
+
+
 class FailureTest(CudaTest):
     def refuses(self, saying):
         """One clear error, and the model that was there is untouched."""
