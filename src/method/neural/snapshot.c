@@ -24,11 +24,13 @@ tg_status tg_snapshot_take(tg_snapshot *snapshot, const tg_parameters *set, tg_e
     return snapshot->floats ? tg_store_weights(set, snapshot->floats, error) : TG_OK;
 }
 
-/* Scores the validation texts just as the saved model would on a CPU, the only device with int8. */
-static tg_status try_weights(const tg_task *task, const tg_archive *archive,
-                             const tg_archive *weights, tg_scores scores, tg_error *error) {
+/* Scores the validation texts just as the saved model would. Only a CPU multiplies in int8. */
+static tg_status try_weights(const tg_snapshot *snapshot, const tg_task *task,
+                             const tg_archive *archive, const tg_archive *weights, tg_scores scores,
+                             tg_error *error) {
+    const char *device = weights == snapshot->bytes ? "cpu" : task->options->device;
     tg_predictor *predictor;
-    TG_CHECK(tg_predictor_open(archive, weights, task->classes, task->multi_label, "cpu",
+    TG_CHECK(tg_predictor_open(archive, weights, task->classes, task->multi_label, device,
                                &predictor, error));
     tg_status status = tg_predictor_score(predictor, task->texts + task->train_count,
                                           task->valid_count, task->threads, scores, error);
@@ -44,7 +46,8 @@ static tg_status compare(const tg_snapshot *snapshot, const tg_task *task,
     tg_status status;
     float *logits;
     TG_CHECK(TG_NEW(logits, cells, error));
-    TG_TRY(try_weights(task, archive, snapshot->floats, (tg_scores){logits, scores.known}, error));
+    TG_TRY(try_weights(snapshot, task, archive, snapshot->floats, (tg_scores){logits, scores.known},
+                       error));
     double narrow = tg_judge_validation(task, scores.logits).accuracy;
     double wide = tg_judge_validation(task, logits).accuracy;
     if (wide - narrow > allowed_cost + 1e-9) {
@@ -62,7 +65,7 @@ tg_status tg_snapshot_save(const tg_snapshot *snapshot, const tg_task *task, tg_
                            tg_scores scores, tg_error *error) {
     const tg_archive *chosen = snapshot->bytes ? snapshot->bytes : snapshot->floats;
     if (task->valid_count)
-        TG_CHECK(try_weights(task, archive, chosen, scores, error));
+        TG_CHECK(try_weights(snapshot, task, archive, chosen, scores, error));
     if (snapshot->bytes && snapshot->floats)
         TG_CHECK(compare(snapshot, task, archive, scores, &chosen, error));
     return tg_archive_nest(archive, "", chosen, error);
