@@ -1,5 +1,6 @@
 /* The two commands that make a model: train, and distill, which adds a teacher. */
 #include <limits.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@ typedef struct {
     tg_dataset *data, *valid, *unlabeled;
     tg_model *teacher, *model;
     char checkpoint[PATH_MAX]; /* empty if the user has named one, which is theirs to remove */
+    struct stat earlier;       /* of a checkpoint that was there before; else zero */
 } training;
 
 static tg_status check_paths(const invocation *call, tg_error *error) {
@@ -49,6 +51,8 @@ static tg_status prepare_for_stops(const invocation *call, training *run, tg_err
     if (tg_options_given(call->options, "checkpoint"))
         return TG_OK;
     snprintf(run->checkpoint, sizeof run->checkpoint, "%s.checkpoint", call->output);
+    if (!tg_options_given(call->options, "resume"))
+        stat(run->checkpoint, &run->earlier);
     return tg_options_set(call->options, "checkpoint", run->checkpoint, error);
 }
 
@@ -60,10 +64,15 @@ static tg_status save(const invocation *call, const training *run, double start,
              partial && access(call->output, F_OK) == 0 ? ".partial" : "");
     CHECK(tg_model_save(run->model, path, error));
     note_saved(call, path, seconds_now() - start);
-    if (!partial)
-        unlink(run->checkpoint);
-    else if (access(run->checkpoint, F_OK) == 0)
+    struct stat now;
+    if (stat(run->checkpoint, &now) != 0)
+        return TG_OK;
+    if (memcmp(&now.st_mtim, &run->earlier.st_mtim, sizeof now.st_mtim) == 0)
+        note(call->monitor, "%s, from an earlier run, is still there", run->checkpoint);
+    else if (partial)
         note(call->monitor, "to finish the training, repeat the command with --resume");
+    else
+        unlink(run->checkpoint);
     return TG_OK;
 }
 

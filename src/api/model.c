@@ -93,7 +93,7 @@ tg_status tg_model_open(tg_archive *archive, const char *device, tg_model **out,
     TG_TRY(read_description(model, device, error));
     TG_TRY(read_calibration(model, error));
     tg_opening opening = {device, model->calibration.classes, model->calibration.multi_label};
-    TG_TRY(tg_open_family(model->family, archive, &opening, &model->state, error));
+    TG_TRY(model->family->open(archive, &opening, &model->state, error));
     model->embedder = model->family->embedder(model->state);
     *out = model;
     model = NULL;

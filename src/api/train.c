@@ -9,6 +9,7 @@
 #include "eval/threshold.h"
 #include "method/baseline.h"
 #include "method/findings.h"
+#include "method/resume.h"
 
 typedef struct {
     tg_options options;
@@ -157,17 +158,22 @@ tg_status tg_train(const tg_dataset *data, const tg_dataset *valid, const tg_dat
     run->options.multi_label = data->multi_label;
     if (data->label_separator)
         TG_TRY(tg_options_set(&run->options, "label_separator", data->label_separator, error));
+    if (method->most_held_out && !tg_options_given(&run->options, "valid_share"))
+        run->options.valid_share = fmin(run->options.valid_share, (double)method->most_held_out /
+                                                                      (double)data->labeled_count);
     TG_TRY(tg_task_gather(task, data, valid, unlabeled, error));
     tg_note(monitor, "training %s on %zu texts in %zu classes, with %zu unlabelled texts",
             method->name, data->labeled_count, task->classes, task->unlabeled_count);
 
+    if (!method->family->resumes)
+        TG_TRY(tg_refuse_resuming(task, error));
     TG_TRY(tg_archive_new("the new model", &run->archive, error));
     TG_TRY(method->family->fit(task, run->archive, &run->held_out, error));
     if (!run->options.keep_partial)
         TG_TRY(tg_progress(monitor, "calibrating", 0, 1, error));
     TG_TRY(label_held_out(run, error));
     if (method->family->may_lose_to_fast)
-        TG_TRY(tg_compare_with_fast(task, run->held_out.scores.logits, error));
+        tg_compare_with_fast(task, run->held_out.scores.logits);
     TG_TRY(calibrate(run, error));
     TG_TRY(choose_thresholds(run, error));
     TG_TRY(store_description(run, data, error));

@@ -30,19 +30,11 @@ tg_status tg_choose_method(tg_options *options, const tg_method **out, tg_error 
 }
 
 tg_status tg_check_device(const tg_method *method, const char *device, tg_error *error) {
-    if (method->family->open_on || tg_is(device, "cpu"))
+    if (method->family->any_device || tg_is(device, "cpu"))
         return TG_OK;
     return tg_fail(error, TG_ERROR_ARGUMENT,
                    "the method '%s' runs only on the CPU; leave out --device %s", method->name,
                    device);
-}
-
-tg_status tg_open_family(const tg_family *family, const tg_archive *archive,
-                         const tg_opening *opening, void **state, tg_error *error) {
-    if (family->open_on)
-        return family->open_on(opening->device, archive, opening->classes, opening->multi_label,
-                               state, error);
-    return family->open(archive, opening->classes, opening->multi_label, state, error);
 }
 
 void tg_task_free(tg_task *task) {

@@ -61,10 +61,16 @@ struct tg_embedder {
 };
 
 typedef struct {
+    const char *device;
+    size_t classes;
+    bool multi_label;
+} tg_opening;
+
+typedef struct {
     tg_status (*fit)(const tg_task *task, tg_archive *archive, tg_held_out *held_out,
                      tg_error *error);
     /* Checks the arrays, which may come from a stranger's file. The archive outlives the state. */
-    tg_status (*open)(const tg_archive *archive, size_t classes, bool multi_label, void **state,
+    tg_status (*open)(const tg_archive *archive, const tg_opening *opening, void **state,
                       tg_error *error);
     /* Safe from many threads at once. A text's scores do not depend on the other texts. */
     tg_status (*score)(void *state, const tg_text *texts, size_t count, int threads,
@@ -73,27 +79,18 @@ typedef struct {
     tg_embedder (*embedder)(void *state);
     /* Whether scoring runs a pretrained encoder. NULL if the family has none. */
     bool (*has_encoder)(void *state);
-    /* `open` for any value of the setting `device`. NULL if the family runs only on the CPU. */
-    tg_status (*open_on)(const char *device, const tg_archive *archive, size_t classes,
-                         bool multi_label, void **state, tg_error *error);
+    bool any_device;       /* else it ignores the setting `device`, and runs on the CPU */
+    bool resumes;          /* from the setting `checkpoint` */
     bool may_lose_to_fast; /* it is slow, and holds out just the validation texts */
 } tg_family;
-
-typedef struct {
-    const char *device;
-    size_t classes;
-    bool multi_label;
-} tg_opening;
-
-TG_MUST_USE tg_status tg_open_family(const tg_family *family, const tg_archive *archive,
-                                     const tg_opening *opening, void **state, tg_error *error);
 
 /* A value of --method: a family, and the settings that it changes from their defaults. */
 typedef struct {
     const char *name;
     const tg_family *family;
-    const char *preset; /* for tg_options_preset */
-    const char *paper;  /* what preset=paper changes after that; NULL if it has no such preset */
+    const char *preset;   /* for tg_options_preset */
+    const char *paper;    /* what preset=paper changes after that; NULL if it has no such preset */
+    size_t most_held_out; /* if positive, the default valid_share takes no more texts */
 } tg_method;
 
 /* Each list ends with a NULL name. */

@@ -36,6 +36,13 @@ static const char *fingerprint(const tg_task *task, char digits[DIGITS + 1]) {
     return digits;
 }
 
+static tg_status refuse(const char *path, tg_error *error) {
+    return tg_fail(error, TG_ERROR_ARGUMENT,
+                   "%s is from other data, settings or another release; repeat that run's "
+                   "command, or leave out --resume",
+                   path);
+}
+
 tg_status tg_resume_begin(const tg_task *task, tg_carrier *out, tg_error *error) {
     const char *path = task->options->checkpoint;
     *out = (tg_carrier){.restoring = true};
@@ -43,24 +50,30 @@ tg_status tg_resume_begin(const tg_task *task, tg_carrier *out, tg_error *error)
         tg_file_remove_drafts(path);
     if (access(path, F_OK) != 0)
         return TG_OK;
-    if (!task->options->resume) {
-        tg_note(task->monitor, "starting afresh; --resume would go on from %s", path);
+    tg_archive *archive = NULL;
+    tg_status status = tg_model_file_open(path, &archive, error);
+    char digits[DIGITS + 1];
+    const char *saved = archive ? tg_archive_text(archive, "fingerprint") : NULL;
+    bool same = saved && tg_is(saved, fingerprint(task, digits));
+    if (same && task->options->resume) {
+        tg_note(task->monitor, "resuming from %s", path);
+        out->archive = archive;
         return TG_OK;
     }
-    tg_archive *archive;
-    TG_CHECK(tg_model_file_open(path, &archive, error));
-    char digits[DIGITS + 1];
-    const char *saved = tg_archive_text(archive, "fingerprint");
-    if (!saved || !tg_is(saved, fingerprint(task, digits))) {
-        tg_archive_free(archive);
-        return tg_fail(error, TG_ERROR_ARGUMENT,
-                       "%s is from other data, settings or another release; repeat that run's "
-                       "command, or leave out --resume",
-                       path);
-    }
-    tg_note(task->monitor, "resuming from %s", path);
-    out->archive = archive;
+    tg_archive_free(archive);
+    if (task->options->resume)
+        return status == TG_OK ? refuse(path, error) : status;
+    out->spared = same;
+    tg_note(task->monitor,
+            same ? "warning: starting afresh, with no checkpoint; --resume would go on from %s"
+                 : "warning: this run will replace %s, the checkpoint of another",
+            path);
     return TG_OK;
+}
+
+tg_status tg_refuse_resuming(const tg_task *task, tg_error *error) {
+    const char *path = task->options->checkpoint;
+    return task->options->resume && access(path, F_OK) == 0 ? refuse(path, error) : TG_OK;
 }
 
 tg_status tg_resume_end(tg_carrier *carrier, tg_error *error) {

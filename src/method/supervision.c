@@ -66,3 +66,14 @@ tg_status tg_held_out_new(const tg_task *task, size_t first, size_t count, tg_he
 double tg_seconds_left(const tg_options *options, double started) {
     return options->time > 0 ? fmax(options->time - (omp_get_wtime() - started), 1e-9) : 0;
 }
+
+size_t tg_batch_size(const tg_task *task) {
+    return task->options->batch_size ? (size_t)task->options->batch_size : task->train_count;
+}
+
+size_t tg_epochs_for(const tg_task *task, size_t steps) {
+    const size_t fewest = 3, most = 20;
+    size_t enough = TG_CEIL_DIV(steps, TG_CEIL_DIV(task->train_count, tg_batch_size(task)));
+    return task->options->epochs ? (size_t)task->options->epochs
+                                 : TG_MIN(TG_MAX(enough, fewest), most);
+}

@@ -23,3 +23,7 @@ TG_MUST_USE tg_status tg_held_out_new(const tg_task *task, size_t first, size_t 
 /* What is left of --time since omp_get_wtime gave `started`, or 0 for no limit. However little
  * that is, a course takes one step. */
 double tg_seconds_left(const tg_options *options, double started);
+
+size_t tg_batch_size(const tg_task *task);
+/* The setting `epochs`, or else as many from 3 to 20 as give these steps. */
+size_t tg_epochs_for(const tg_task *task, size_t steps);

@@ -9,6 +9,7 @@
 #include "base/options.h"
 #include "data/copies.h"
 #include "eval/metrics.h"
+#include "method/method.h"
 #include "review/subset.h"
 #include "review/trainings.h"
 
@@ -185,11 +186,21 @@ static size_t rank_findings(tg_finding *findings, size_t count) {
     return kept;
 }
 
+/* The time, whether given or the method's own, is for all the trainings together. */
+static tg_status share_time(tg_options *options, tg_error *error) {
+    tg_options preset = *options;
+    const tg_method *method;
+    TG_CHECK(tg_choose_method(&preset, &method, error));
+    TG_CHECK(tg_options_set(options, "time", "0", error)); /* so that no preset replaces it */
+    options->time = preset.time / (ROUNDS * FOLDS);
+    return TG_OK;
+}
+
 tg_status tg_audit(const tg_dataset *data, const tg_options *options, const tg_monitor *monitor,
                    tg_finding *findings, size_t *count, tg_error *error) {
     auditor a = {data, tg_options_or_defaults(options), monitor, findings};
     TG_CHECK(tg_refuse_checkpoints(&a.options, error));
-    a.options.time /= ROUNDS * FOLDS;
+    TG_CHECK(share_time(&a.options, error));
     a.options.target_precision = 0;
     tg_status status;
     TG_TRY(TG_NEW(a.fold_of, data->count, error));

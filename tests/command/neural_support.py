@@ -16,7 +16,7 @@ class NeuralTest(CommandTest):
     def arguments(self, method="xlgnet", encoder="bert", **settings):
         flags = ["--method", method]
         if method != "textgcn":
-            flags += ["--encoder", CHECKPOINTS / encoder]
+            flags += ["--encoder", encoder if encoder == "none" else CHECKPOINTS / encoder]
             settings = {**QUICK, "epochs": 4, "graph_width": 16} | settings
         return [*flags, *(f"--set={name}={value}" for name, value in settings.items())]
 

@@ -64,6 +64,12 @@ class BestTest(NeuralTest):
             answer = self.predict("m.tg", ["de di do fa fi fo ga ge"])[0]
             self.assertEqual(sorted(answer["labels"]), ["second", "third"])
 
+    def test_validation_is_capped_and_keeps_copies_together(self):
+        generator = random.Random(0)
+        texts = [" ".join(f"w{generator.randrange(9999)}" for _ in "abc") for _ in range(6000)]
+        data = [(text, generator.choice("xy")) for text in texts] * 4
+        self.assertRegex(self.best(data, encoder="none"), r"fused: [45]\d\.\d+% on (199|200)\d val")
+
     def test_too_little_time_gives_fast_alone(self):
         self.assertIn("fast part alone", self.best(rows(90), "--time", "0.5s"))
         self.assertGreater(self.accuracy("m.tg"), 0.9)

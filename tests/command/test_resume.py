@@ -15,15 +15,13 @@ class StoppedTest(NeuralTest):
         arguments = ["train.csv", "-o", model, "--unlabeled", "more.csv", "--threads", "1"]
         return ["train", *arguments, *self.arguments(**{"epochs": 3} | settings)]
 
-    def stop(self, command, number, checkpoints=1, name="m.tg.checkpoint"):
-        """Sends the signal once so many new checkpoints have been written. Returns the notes."""
+    def stop(self, command, number, checkpoints=1, name="m.tg.checkpoint", after=""):
+        """Signals after the note `after` and so many new checkpoints. Returns the later notes."""
         path = self.folder / name
 
         def stamp():
             return path.stat().st_mtime_ns if path.exists() else None
 
-        seen = {None, stamp()}
-        wanted = len(seen) + checkpoints
         with subprocess.Popen(
             [TEXTGRAFT, *map(str, command), "--set=checkpoint_every=0"],
             cwd=self.folder,
@@ -31,6 +29,10 @@ class StoppedTest(NeuralTest):
             text=True,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         ) as process:
+            while after not in process.stderr.readline() and process.poll() is None:
+                pass
+            seen = {None, stamp()}
+            wanted = len(seen) + checkpoints
             while len(seen) < wanted and process.poll() is None:
                 seen.add(stamp())
                 time.sleep(0.001)
@@ -63,8 +65,16 @@ class ResumeTest(StoppedTest):
         self.stop(self.command("m.tg"), signal.SIGKILL)
         result = self.run_command(*self.command("m.tg", seed=2), "--resume", status=2)
         self.assertIn("from other data, settings", result.stderr)
-        self.assertIn("m.tg.checkpoint", self.files())
-        self.assertIn("--resume would go on", self.run_command(*self.command("m.tg")).stderr)
+        self.run_command("train", "train.csv", "-o", "m.tg", "--resume", status=2)
+        self.assertEqual(self.files(), ["m.tg.checkpoint"])
+
+    def test_a_run_without_resume_spares_the_checkpoint(self):
+        self.stop(self.command("m.tg"), signal.SIGKILL)
+        saved = self.read("m.tg.checkpoint")
+        notes = self.run_command(*self.command("m.tg", checkpoint_every=0)).stderr
+        self.assertIn("--resume would go on", notes)
+        self.run_command("train", "train.csv", "-o", "m.tg")
+        self.assertTrue(self.read("m.tg.checkpoint") == saved)
 
     def test_a_checkpoint_that_cannot_be_written_costs_only_a_warning(self):
         command = self.command("m.tg", checkpoint="no/such/folder", checkpoint_every=0)
@@ -76,8 +86,7 @@ class ResumeTest(StoppedTest):
         command = self.command("m.tg", method="best", encoder="xlnet", small_encoder=small)
         self.run_command(*command)
         whole = self.read("m.tg")
-        self.stop(command, signal.SIGKILL, 2)
-        self.stop([*command, "--resume"], signal.SIGKILL, 3, "m.tg.checkpoint.part")
+        self.stop(command, signal.SIGKILL, 3, "m.tg.checkpoint.part", after="/xlnet on")
         notes = self.run_command(*command, "--resume").stderr
         self.assertIn("resuming from m.tg.checkpoint.part", notes)
         self.assertNotIn(f"training {small}", notes)

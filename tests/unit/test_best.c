@@ -33,27 +33,21 @@ static tg_task make_task(size_t text_bytes) {
 static void a_subtask_keeps_each_text_with_its_label(void **state) {
     (void)state;
     tg_task task = make_task(10), sub;
-    size_t origin[VALID];
-    assert_ok(tg_subtask(&task, (tg_text_counts){5000, 100, 7}, &sub, origin, &test_error));
-    assert_int_equal(sub.train_count, 5000);
-    assert_int_equal(sub.valid_count, 100);
+    assert_ok(tg_subtask(&task, (tg_text_counts){900, 7}, &sub, &test_error));
+    assert_int_equal(sub.train_count, 900);
+    assert_int_equal(sub.valid_count, VALID);
     assert_int_equal(sub.unlabeled_count, 7);
-    bool seen[TG_COUNT(texts)] = {0};
-    size_t class_sizes[CLASSES] = {0};
-    for (size_t i = 0; i < 5107; i++) {
+    size_t first_class = 0;
+    for (size_t i = 0; i < 900 + VALID + 7; i++) {
         size_t source = (size_t)(sub.texts[i].data - bytes);
-        assert_false(seen[source]);
-        seen[source] = true;
-        assert_int_equal(source < LABELED, i < 5100);
-        if (i < 5100)
+        assert_true(!i || sub.texts[i].data > sub.texts[i - 1].data);
+        assert_int_equal(source < TRAIN, i < 900);
+        assert_int_equal(source < LABELED, i < 900 + VALID);
+        if (source < LABELED)
             assert_int_equal(*tg_list(&sub.labels, i), ids[source]);
-        if (i < 5000)
-            class_sizes[ids[source]]++;
-        else if (i < 5100)
-            assert_true(origin[i - 5000] == source && source >= TRAIN);
+        first_class += i < 900 && !ids[source];
     }
-    for (size_t c = 0; c < CLASSES; c++) /* though the task is sorted by class */
-        assert_in_range(class_sizes[c], 1550, 1800);
+    assert_in_range(first_class, 560, 640); /* its share, though the task is sorted by class */
     tg_task_free(&sub);
 }
 

@@ -278,11 +278,11 @@ static void settings_that_disagree_with_the_weights_are_refused(void **state) {
     fixture *f = open_fixture("xlgnet_cached", "f32");
     void *model;
     assert_ok(tg_store_weights(&f->trainer.network.parameters, f->model, &test_error));
-    assert_ok(family->open(f->model, CLASSES, false, &model, &test_error));
+    assert_ok(family->open(f->model, &(tg_opening){"cpu", CLASSES}, &model, &test_error));
     family->close(model);
     assert_ok(tg_archive_set_text(f->model, "network.graph_width", "4096", &test_error));
-    assert_fails(family->open(f->model, CLASSES, false, &model, &test_error), TG_ERROR_FORMAT,
-                 "weights 'graph.input.weight'; train the model again");
+    assert_fails(family->open(f->model, &(tg_opening){"cpu", CLASSES}, &model, &test_error),
+                 TG_ERROR_FORMAT, "weights 'graph.input.weight'; train the model again");
     close_fixture(f);
 }
 

@@ -67,14 +67,15 @@ static tg_status measure(tg_lineup *lineup, tg_part_slot slot, tg_pace *pace, tg
     return tg_measure_pace(task, &config, tg_usual_length(task), pace, error);
 }
 
-/* An encoder of our choosing that cannot be had is left out. One that the user named is needed. */
+/* An encoder of our choosing that fails is left out. One that the user named is needed. */
 static tg_status excuse(tg_lineup *lineup, tg_part_slot slot, const tg_error *cause,
                         tg_error *error) {
     const char **name = &lineup->parts[slot].encoder;
     bool ours = *name == ladder[slot].english || *name == ladder[slot].multilingual;
     if (lineup->cancelled && lineup->task.options->keep_partial)
         return TG_OK;
-    if (!ours || (cause->status != TG_ERROR_IO && cause->status != TG_ERROR_MEMORY))
+    if (!ours || cause->status == TG_ERROR_ARGUMENT || cause->status == TG_ERROR_DEVICE ||
+        lineup->cancelled)
         return tg_fail(error, cause->status, "%s", cause->message);
     tg_note(&lineup->monitor, "warning: going on without %s: %s", *name, cause->message);
     *name = NULL;
@@ -110,7 +111,7 @@ static tg_status follow_plan(tg_lineup *lineup, tg_part_slot slot, tg_options *o
     TG_CHECK(tg_options_set(options, "encoder", name, error));
     TG_CHECK(fetch(lineup, name, NULL, error));
     tg_task task;
-    tg_status status = tg_subtask(&lineup->task, plan->texts, &task, NULL, error);
+    tg_status status = tg_subtask(&lineup->task, plan->texts, &task, error);
     if (status == TG_OK)
         status = tg_lineup_fit(lineup, slot, &task, options, error);
     tg_task_free(&task);
@@ -123,8 +124,8 @@ static tg_status train_slot(tg_lineup *lineup, tg_part_slot slot, const tg_pace 
                             tg_error *error) {
     tg_options options = *lineup->task.options;
     tg_path own = {""};
-    if (*options.checkpoint)
-        TG_CHECK(tg_path_format(&own, error, "%s.part", options.checkpoint));
+    if (*lineup->checkpoint)
+        TG_CHECK(tg_path_format(&own, error, "%s.part", lineup->checkpoint));
     TG_CHECK(tg_options_set(&options, "checkpoint", own.text, error));
     if (!lineup->headway.plan.epochs) {
         plan_slot(lineup, slot, paces);
@@ -132,6 +133,7 @@ static tg_status train_slot(tg_lineup *lineup, tg_part_slot slot, const tg_pace 
             tg_note(&lineup->monitor, "%s does not fit in the time", lineup->parts[slot].encoder);
             return TG_OK;
         }
+        lineup->headway.began[slot] = tg_lineup_elapsed(lineup);
         unlink(own.text);
         tg_lineup_save(lineup);
     }
@@ -141,8 +143,9 @@ static tg_status train_slot(tg_lineup *lineup, tg_part_slot slot, const tg_pace 
         lineup->headway.plan.epochs = 0;
         if (access(own.text, F_OK) == 0)
             tg_lineup_save(lineup);
-        unlink(own.text);
     }
+    if (!lineup->cancelled && status != TG_ERROR_ARGUMENT && status != TG_ERROR_IO)
+        unlink(own.text);
     return status;
 }
 

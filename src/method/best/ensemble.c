@@ -62,24 +62,22 @@ static tg_status open_part(const tg_archive *archive, size_t index, const tg_ope
     if (!method || method == tg_best_methods)
         return refuse(archive, error);
     out->family = method->family;
-    return tg_open_family(out->family, out->archive, opening, &out->state, error);
+    return out->family->open(out->archive, opening, &out->state, error);
 }
 
-static tg_status open_on(const char *device, const tg_archive *archive, size_t classes,
-                         bool multi_label, void **state, tg_error *error) {
+static tg_status open_ensemble(const tg_archive *archive, const tg_opening *opening, void **state,
+                               tg_error *error) {
     const tg_array *weights;
     TG_CHECK(tg_archive_require(archive, "part_weights", TG_F32, 1, TG_ANY_SIZE, &weights, error));
     if (!weights->count || weights->count > TG_MOST_PARTS)
         return refuse(archive, error);
     ensemble *e;
     TG_CHECK(TG_NEW(e, 1, error));
-    *e = (ensemble){weights->count, classes, weights->data};
+    *e = (ensemble){weights->count, opening->classes, weights->data};
     tg_status status = TG_OK;
     for (size_t i = 0; i < e->count && status == TG_OK; i++)
-        status = isfinite(e->weights[i])
-                     ? open_part(archive, i, &(tg_opening){device, classes, multi_label},
-                                 &e->parts[i], error)
-                     : refuse(archive, error);
+        status = isfinite(e->weights[i]) ? open_part(archive, i, opening, &e->parts[i], error)
+                                         : refuse(archive, error);
     if (status == TG_OK)
         *state = e;
     else
@@ -125,10 +123,14 @@ static bool has_encoder(void *state) {
 }
 
 static const tg_family best = {.fit = tg_best_fit,
+                               .open = open_ensemble,
                                .score = score,
                                .close = close_ensemble,
                                .embedder = embedder,
                                .has_encoder = has_encoder,
-                               .open_on = open_on};
+                               .any_device = true,
+                               .resumes = true};
 
-const tg_method tg_best_methods[] = {{"best", &best, "time=1h encoder=auto patience=0"}, {0}};
+/* More validation texts would cost the encoders training texts and time, and tell little. */
+const tg_method tg_best_methods[] = {
+    {"best", &best, "time=1h encoder=auto patience=0", .most_held_out = 2000}, {0}};

@@ -1,6 +1,5 @@
 /* `best`: train the parts, fuse them, and say what each gives. docs/best.md describes it. */
 #include <jansson.h>
-#include <omp.h>
 #include <stdio.h>
 
 #include "base/monitor.h"
@@ -10,8 +9,6 @@
 
 typedef struct {
     tg_lineup lineup;
-    tg_archive *fast; /* trained as --method fast would be, so perhaps on the validation texts */
-    tg_held_out fast_held_out;
     tg_part_slot slots[TG_MOST_PARTS]; /* of the parts in the pool */
     tg_opinion_pool pool;
     tg_fusion fusion;
@@ -23,26 +20,17 @@ static tg_options fast_options(const tg_lineup *lineup) {
     return options;
 }
 
-/* The fast part is fitted twice: for the model, and without the validation texts for the fusion. */
-static tg_status train_parts(fitting *f, tg_error *error) {
-    tg_lineup *lineup = &f->lineup;
-    const tg_task *whole = lineup->whole;
+/* If it stays alone, the fast part is fitted again with the validation texts; time is kept for it.
+ */
+static tg_status train_parts(tg_lineup *lineup, tg_error *error) {
+    tg_headway *headway = &lineup->headway;
     tg_options options = fast_options(lineup);
-    double begun = omp_get_wtime();
-    TG_CHECK(tg_archive_new("the new model", &f->fast, error));
-    TG_CHECK(tg_fit_method(whole, "fast", &options, f->fast, &f->fast_held_out, error));
-    double taken = omp_get_wtime() - begun;
-    if (whole->valid_given) {
-        memcpy(lineup->parts->scores.logits, f->fast_held_out.scores.logits,
-               whole->valid_count * whole->classes * sizeof(float));
-        lineup->headway.trained[TG_FAST_PART] = true;
-    } else if (!lineup->headway.trained[TG_FAST_PART]) {
-        if (tg_lineup_seconds_left(lineup) < 2 * taken)
-            return TG_OK;
+    if (!headway->trained[TG_FAST_PART])
         TG_CHECK(tg_lineup_fit(lineup, TG_FAST_PART, &lineup->task, &options, error));
-    }
-    lineup->headway.seconds[TG_FAST_PART] = omp_get_wtime() - begun;
-    return tg_train_encoders(lineup, error);
+    headway->reserved = lineup->whole->valid_given ? 0 : 2 * headway->seconds[TG_FAST_PART];
+    TG_CHECK(tg_train_encoders(lineup, error));
+    headway->reserved = 0;
+    return TG_OK;
 }
 
 static double accuracy_alone(const fitting *f, size_t index) {
@@ -94,29 +82,34 @@ static tg_status describe_parts(const fitting *f, tg_archive *archive, tg_error 
     return status;
 }
 
-static tg_status store_fast_alone(fitting *f, tg_archive *archive, tg_held_out *held_out,
-                                  tg_error *error) {
-    tg_note(f->lineup.task.monitor, "the model is the fast part alone");
+static tg_status store_fast_refitted(const tg_lineup *lineup, tg_archive *archive,
+                                     tg_held_out *held_out, tg_error *error) {
+    tg_options options = fast_options(lineup);
+    options.time = options.time > 0 ? tg_lineup_seconds_left(lineup) : 0;
     tg_held_out_free(held_out);
-    *held_out = f->fast_held_out;
-    f->fast_held_out = (tg_held_out){0};
-    TG_CHECK(tg_ensemble_add(archive, 0, "fast", f->fast, error));
-    return tg_ensemble_weigh(archive, &(float){1}, 1, error);
+    *held_out = (tg_held_out){0};
+    tg_status status;
+    tg_archive *fast;
+    TG_CHECK(tg_archive_new("the new model", &fast, error));
+    TG_TRY(tg_fit_method(lineup->whole, "fast", &options, fast, held_out, error));
+    TG_TRY(tg_ensemble_add(archive, 0, "fast", fast, error));
+    status = tg_ensemble_weigh(archive, &(float){1}, 1, error);
+done:
+    tg_archive_free(fast);
+    return status;
 }
 
 static tg_status store_fused(fitting *f, tg_archive *archive, tg_held_out *held_out,
                              tg_error *error) {
     float weights[TG_MOST_PARTS];
     size_t kept = 0;
-    const tg_part *last = NULL;
+    const tg_part *last = f->lineup.parts;
     for (size_t i = 0; i < f->pool.parts; i++)
         if (f->fusion.weights[i] > 0) {
             last = &f->lineup.parts[f->slots[i]];
-            TG_CHECK(
-                tg_ensemble_add(archive, kept, last->method, i ? last->archive : f->fast, error));
+            TG_CHECK(tg_ensemble_add(archive, kept, last->method, last->archive, error));
             weights[kept++] = f->fusion.weights[i];
         }
-    memcpy(held_out->index, f->lineup.origin, held_out->count * sizeof *held_out->index);
     memcpy(held_out->scores.known, last->scores.known, held_out->count * sizeof(float));
     TG_CHECK(tg_inherit_findings(archive, last->archive, error));
     return tg_ensemble_weigh(archive, weights, kept, error);
@@ -125,21 +118,23 @@ static tg_status store_fused(fitting *f, tg_archive *archive, tg_held_out *held_
 static tg_status fuse(fitting *f, tg_archive *archive, tg_held_out *held_out, tg_error *error) {
     const tg_lineup *lineup = &f->lineup;
     const tg_task *task = &lineup->task;
-    TG_CHECK(tg_held_out_new(task, 0, task->valid_count, held_out, error));
+    TG_CHECK(tg_held_out_new(task, task->train_count, task->valid_count, held_out, error));
     f->pool = (tg_opinion_pool){task, .sum = held_out->scores.logits};
     for (tg_part_slot slot = TG_FAST_PART; slot <= TG_LARGE_ENCODER; slot++)
         if (lineup->headway.trained[slot]) {
             f->slots[f->pool.parts] = slot;
             f->pool.logits[f->pool.parts++] = lineup->parts[slot].scores.logits;
         }
-    if (f->pool.parts < 2)
-        return store_fast_alone(f, archive, held_out, error);
     f->fusion = tg_fuse(&f->pool);
     TG_CHECK(describe_parts(f, archive, error));
     for (size_t i = 1; i < f->pool.parts; i++)
         if (f->fusion.weights[i] > 0)
             return store_fused(f, archive, held_out, error);
-    return store_fast_alone(f, archive, held_out, error);
+    tg_note(task->monitor, "the model is the fast part alone");
+    bool refits = !lineup->whole->valid_given && !lineup->cancelled &&
+                  tg_lineup_seconds_left(lineup) > lineup->headway.seconds[TG_FAST_PART];
+    return refits ? store_fast_refitted(lineup, archive, held_out, error)
+                  : store_fused(f, archive, held_out, error);
 }
 
 tg_status tg_best_fit(const tg_task *task, tg_archive *archive, tg_held_out *held_out,
@@ -148,12 +143,10 @@ tg_status tg_best_fit(const tg_task *task, tg_archive *archive, tg_held_out *hel
     TG_CHECK(TG_NEW(f, 1, error));
     tg_status status;
     TG_TRY(tg_lineup_open(&f->lineup, task, error));
-    TG_TRY(train_parts(f, error));
+    TG_TRY(train_parts(&f->lineup, error));
     status = fuse(f, archive, held_out, error);
 done:
     tg_lineup_close(&f->lineup);
-    tg_archive_free(f->fast);
-    tg_held_out_free(&f->fast_held_out);
     free(f);
     return status;
 }

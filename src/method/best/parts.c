@@ -7,9 +7,6 @@
 #include "base/monitor.h"
 #include "method/resume.h"
 
-/* More would cost the encoders training texts and time, and tell little. */
-enum { MOST_VALIDATION_TEXTS = 2000 };
-
 static const double closing_share = 0.02;
 
 static void pass_note(void *context, const char *message) {
@@ -21,6 +18,8 @@ static bool pass_progress(void *context, const char *stage, uint64_t done, uint6
     tg_lineup *lineup = context;
     bool going = tg_progress(lineup->whole->monitor, stage, done, total, NULL) == TG_OK;
     lineup->cancelled |= !going;
+    if (lineup->headway.plan.epochs && (!going || omp_get_wtime() > lineup->next_checkpoint))
+        tg_lineup_save(lineup); /* for its clock */
     return going;
 }
 
@@ -45,10 +44,8 @@ static void carry(tg_carrier *carrier, tg_lineup *lineup) {
 tg_status tg_lineup_open(tg_lineup *out, const tg_task *whole, tg_error *error) {
     out->whole = whole;
     out->monitor = (tg_monitor){pass_note, pass_progress, out};
-    tg_text_counts most = {SIZE_MAX, whole->valid_given ? SIZE_MAX : MOST_VALIDATION_TEXTS,
-                           SIZE_MAX};
-    TG_CHECK(TG_NEW(out->origin, whole->valid_count, error));
-    TG_CHECK(tg_subtask(whole, most, &out->task, out->origin, error));
+    out->task = *whole;
+    out->task.valid_given = whole->valid_count > 0;
     out->task.monitor = &out->monitor;
     for (tg_part *part = out->parts; part < out->parts + TG_MOST_PARTS; part++) {
         part->method = part == out->parts ? "fast" : "xlgnet";
@@ -60,6 +57,7 @@ tg_status tg_lineup_open(tg_lineup *out, const tg_task *whole, tg_error *error) 
     TG_CHECK(tg_resume_begin(whole, &carrier, error));
     if (carrier.archive)
         carry(&carrier, out);
+    out->checkpoint = carrier.spared ? "" : whole->options->checkpoint;
     out->started = omp_get_wtime() - out->headway.elapsed;
     return tg_resume_end(&carrier, error);
 }
@@ -70,20 +68,22 @@ void tg_lineup_close(tg_lineup *lineup) {
         free(part->scores.logits);
         free(part->scores.known);
     }
-    tg_task_free(&lineup->task);
-    free(lineup->origin);
+}
+
+double tg_lineup_elapsed(const tg_lineup *lineup) {
+    return omp_get_wtime() - lineup->started;
 }
 
 double tg_lineup_seconds_left(const tg_lineup *lineup) {
-    double allowed = lineup->whole->options->time;
-    return allowed > 0 ? (1 - closing_share) * allowed - (omp_get_wtime() - lineup->started)
-                       : INFINITY;
+    double allowed = lineup->whole->options->time > 0 ? lineup->whole->options->time : INFINITY;
+    return (1 - closing_share) * allowed - lineup->headway.reserved - tg_lineup_elapsed(lineup);
 }
 
 void tg_lineup_save(tg_lineup *lineup) {
-    if (!*lineup->whole->options->checkpoint)
+    if (!*lineup->checkpoint)
         return;
-    lineup->headway.elapsed = omp_get_wtime() - lineup->started;
+    lineup->next_checkpoint = omp_get_wtime() + lineup->task.options->checkpoint_every;
+    lineup->headway.elapsed = tg_lineup_elapsed(lineup);
     tg_carrier carrier = tg_save_point_begin();
     carry(&carrier, lineup);
     tg_save_point_end(lineup->whole, &carrier);
@@ -93,7 +93,6 @@ tg_status tg_lineup_fit(tg_lineup *lineup, tg_part_slot slot, const tg_task *tas
                         tg_options *options, tg_error *error) {
     tg_part *part = &lineup->parts[slot];
     tg_held_out held_out = {0};
-    double begun = omp_get_wtime();
     tg_status status = tg_fit_method(task, part->method, options, part->archive, &held_out, error);
     if (status == TG_OK && task->valid_count) {
         memcpy(part->scores.logits, held_out.scores.logits,
@@ -102,6 +101,6 @@ tg_status tg_lineup_fit(tg_lineup *lineup, tg_part_slot slot, const tg_task *tas
     }
     tg_held_out_free(&held_out);
     lineup->headway.trained[slot] = status == TG_OK;
-    lineup->headway.seconds[slot] = omp_get_wtime() - begun;
+    lineup->headway.seconds[slot] = tg_lineup_elapsed(lineup) - lineup->headway.began[slot];
     return status;
 }

@@ -17,16 +17,18 @@ typedef struct {
 typedef struct {
     size_t next;                   /* the slot in training */
     size_t trained[TG_MOST_PARTS]; /* 1 or 0 */
-    double seconds[TG_MOST_PARTS];
+    double began[TG_MOST_PARTS], seconds[TG_MOST_PARTS];
     tg_plan plan;   /* for that slot, once it is made */
     double allowed; /* its seconds */
     double elapsed;
+    double reserved; /* seconds for after the encoders */
 } tg_headway;
 
 typedef struct {
     const tg_task *whole;
-    tg_task task;   /* the same texts, with few enough validation texts, and kept apart from them */
-    size_t *origin; /* where those are in `whole` */
+    tg_task task;           /* the same, but no part may train on the validation texts */
+    const char *checkpoint; /* empty for none */
+    double next_checkpoint;
     tg_part parts[TG_MOST_PARTS];
     tg_headway headway;
     double started; /* moved on by the time that downloads took */
@@ -40,6 +42,7 @@ void tg_lineup_close(tg_lineup *lineup);
 
 /* May be infinite. A little is kept back, to fuse the parts and save the model. */
 double tg_lineup_seconds_left(const tg_lineup *lineup);
+double tg_lineup_elapsed(const tg_lineup *lineup);
 void tg_lineup_save(tg_lineup *lineup);
 
 /* Trains a slot's part, on a task with the lineup's validation texts. */

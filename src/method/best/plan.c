@@ -4,8 +4,9 @@
 
 #include "base/memory.h"
 #include "method/neural/blueprint.h"
+#include "method/supervision.h"
 
-enum { FEWEST_WANTED_EPOCHS = 3, MOST_EPOCHS = 20, EPOCHS_BEFORE_CUTTING = 4, SHORT_WINDOW = 128 };
+enum { EPOCHS_BEFORE_CUTTING = 4, SHORT_WINDOW = 128 };
 
 /* What encoding a token costs, beside training on it. */
 static const double encoding_share = 0.25;
@@ -43,23 +44,14 @@ static bool read_less(const tg_options *options, tg_plan *plan) {
 
 /* Unlabelled texts only add words to the graph, so they get no more time than labelled ones. */
 static void take_texts(const tg_task *task, size_t train, tg_plan *plan) {
-    plan->texts = (tg_text_counts){train, task->valid_count, TG_MIN(task->unlabeled_count, train)};
-}
-
-static size_t wanted_epochs(const tg_task *task, tg_appetite appetite) {
-    const tg_options *options = task->options;
-    if (options->epochs)
-        return (size_t)options->epochs;
-    size_t batch = options->batch_size ? (size_t)options->batch_size : task->train_count;
-    size_t enough = TG_CEIL_DIV(appetite.wanted_steps, TG_CEIL_DIV(task->train_count, batch));
-    return TG_MIN(TG_MAX(enough, (size_t)FEWEST_WANTED_EPOCHS), (size_t)MOST_EPOCHS);
+    plan->texts = (tg_text_counts){train, TG_MIN(task->unlabeled_count, train)};
 }
 
 tg_plan tg_make_plan(const tg_task *task, tg_pace pace, tg_appetite appetite, double seconds) {
     const tg_options *options = task->options;
     tg_plan plan = {0, (size_t)options->max_tokens, (size_t)options->max_windows};
     take_texts(task, task->train_count, &plan);
-    double wanted = (double)wanted_epochs(task, appetite);
+    double wanted = (double)tg_epochs_for(task, appetite.wanted_steps);
     double fitting = epochs_that_fit(task, &plan, pace, seconds);
     while (fitting < fmin(wanted, EPOCHS_BEFORE_CUTTING) && read_less(options, &plan))
         fitting = epochs_that_fit(task, &plan, pace, seconds);

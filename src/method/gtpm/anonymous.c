@@ -96,9 +96,9 @@ static tg_status open_parts(const tg_archive *archive, size_t classes, model *m,
     return TG_OK;
 }
 
-static tg_status open_model(const tg_archive *archive, size_t classes, bool multi_label,
-                            void **state, tg_error *error) {
-    (void)multi_label;
+static tg_status open_model(const tg_archive *archive, const tg_opening *opening, void **state,
+                            tg_error *error) {
+    size_t classes = opening->classes;
     model *m;
     TG_CHECK(TG_NEW(m, 1, error));
     tg_workspaces_init(&m->workspaces);

@@ -6,9 +6,9 @@
 #include "method/gtpm/profiles.h"
 #include "method/gtpm/vectors.h"
 
-static tg_status open_model(const tg_archive *archive, size_t classes, bool multi_label,
-                            void **state, tg_error *error) {
-    (void)multi_label;
+static tg_status open_model(const tg_archive *archive, const tg_opening *opening, void **state,
+                            tg_error *error) {
+    size_t classes = opening->classes;
     tg_class_walk_model m = {.classes = classes}, *copy;
     TG_CHECK(tg_nodes_open(archive, &m.nodes, error));
     TG_CHECK(tg_open_floats(archive, "nodes.table", m.nodes.count, classes, &m.table, error));

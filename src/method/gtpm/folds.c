@@ -236,7 +236,8 @@ static tg_status score_validation(const tg_task *task, const tg_archive *archive
     const tg_family *family = &tg_class_walk_family;
     void *model;
     TG_CHECK(tg_held_out_new(task, task->train_count, task->valid_count, held_out, error));
-    TG_CHECK(family->open(archive, task->classes, task->multi_label, &model, error));
+    TG_CHECK(family->open(archive, &(tg_opening){"cpu", task->classes, task->multi_label}, &model,
+                          error));
     tg_status status = family->score(model, task->texts + task->train_count, task->valid_count,
                                      task->threads, held_out->scores, error);
     family->close(model);

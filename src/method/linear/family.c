@@ -62,9 +62,9 @@ done:
     return status;
 }
 
-static tg_status open_table(const tg_archive *archive, size_t classes, bool multi_label,
-                            void **state, tg_error *error) {
-    (void)multi_label;
+static tg_status open_table(const tg_archive *archive, const tg_opening *opening, void **state,
+                            tg_error *error) {
+    size_t classes = opening->classes;
     tg_weight_table table;
     tg_weight_table *copy;
     TG_CHECK(tg_weight_table_open(archive, classes, &table, error));

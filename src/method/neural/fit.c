@@ -10,8 +10,7 @@
 #include "method/neural/state.h"
 #include "method/supervision.h"
 
-/* With epochs unset, small data gets more of them, so that the run still has enough steps. */
-enum { WANTED_STEPS = 400, FEWEST_EPOCHS = 3, MOST_EPOCHS = 20 };
+enum { WANTED_STEPS = 400 };
 /* Unless checkpoint_every is given, checkpoints take no more than one part in this of the time. */
 enum { CHECKPOINT_PARTS = 50 };
 
@@ -95,13 +94,11 @@ static tg_status keep(void *context, tg_error *error) {
 static tg_course plan_course(fitting *f, const char *stage, size_t epochs) {
     const tg_task *task = f->trainer.task;
     const tg_options *options = task->options;
-    size_t batch_size = options->batch_size ? (size_t)options->batch_size : task->train_count;
-    size_t enough = TG_CEIL_DIV(WANTED_STEPS, TG_CEIL_DIV(task->train_count, batch_size));
     return (tg_course){
         .stage = stage,
         .examples = task->train_count,
-        .batch_size = batch_size,
-        .epochs = epochs ? epochs : TG_MIN(TG_MAX(enough, FEWEST_EPOCHS), MOST_EPOCHS),
+        .batch_size = tg_batch_size(task),
+        .epochs = epochs,
         .patience = (size_t)options->patience,
         .warmup = options->warmup,
         .decay = tg_is(options->schedule, "linear"),
@@ -173,13 +170,12 @@ static tg_status plan_training(fitting *f, tg_error *error) {
     const tg_task *task = f->trainer.task;
     const tg_options *options = task->options;
     tg_course *course = &f->course;
-    *course = plan_course(f, "training", (size_t)options->epochs);
+    *course = plan_course(f, "training", tg_epochs_for(task, WANTED_STEPS));
     course->seconds = tg_seconds_left(options, f->started - f->closing_seconds);
     course->validate = task->valid_count ? validate : NULL;
     course->keep = keep;
     course->keep_latest = task->valid_count < TG_FEWEST_TO_CHOOSE;
     course->keep_partial = options->keep_partial;
-    course->pause = *options->checkpoint ? save_point : NULL;
     f->next_checkpoint = omp_get_wtime() + options->checkpoint_every;
     return TG_NEW(f->curve, course->epochs, error);
 }
@@ -196,6 +192,8 @@ static tg_status train(fitting *f, tg_carrier *saved, tg_error *error) {
     if (tg_has_encoder(&trainer->network) && !saved->archive)
         TG_CHECK(probe(f, error));
     TG_CHECK(plan_training(f, error));
+    if (*task->options->checkpoint && !saved->spared)
+        f->course.pause = save_point;
     if (saved->archive)
         carry(saved, f, &f->course.from);
     TG_CHECK(tg_resume_end(saved, error));
@@ -207,8 +205,9 @@ static tg_status store_curve(const fitting *f, tg_archive *archive, tg_error *er
     json_t *curve = json_array(), *axis = json_string("epoch");
     for (size_t i = 0; i < f->points; i++) {
         tg_validation point = f->curve[i];
-        json_array_append_new(curve, json_pack(isfinite(point.loss) ? "{s:I, s:f, s:f}" : "{s:I, s:f}",
-                                               "step", (json_int_t)i + 1, "accuracy", point.accuracy, "loss", point.loss));
+        json_array_append_new(
+            curve, json_pack(isfinite(point.loss) ? "{s:I, s:f, s:f}" : "{s:I, s:f}", "step",
+                             (json_int_t)i + 1, "accuracy", point.accuracy, "loss", point.loss));
     }
     tg_status status = json_array_size(curve) == f->points
                            ? tg_record_finding(archive, "training_curve", curve, error)

@@ -2,17 +2,12 @@
 #include "method/neural/fit.h"
 #include "method/neural/predictor.h"
 
-static tg_status open_on(const char *device, const tg_archive *archive, size_t classes,
-                         bool multi_label, void **state, tg_error *error) {
+static tg_status open_model(const tg_archive *archive, const tg_opening *opening, void **state,
+                            tg_error *error) {
     tg_predictor *predictor;
-    TG_CHECK(tg_predictor_open(archive, archive, classes, multi_label, device, &predictor, error));
+    TG_CHECK(tg_predictor_open(archive, archive, opening, &predictor, error));
     *state = predictor;
     return TG_OK;
-}
-
-static tg_status open_model(const tg_archive *archive, size_t classes, bool multi_label,
-                            void **state, tg_error *error) {
-    return open_on("cpu", archive, classes, multi_label, state, error);
 }
 
 static const tg_family neural = {.fit = tg_neural_fit,
@@ -21,7 +16,8 @@ static const tg_family neural = {.fit = tg_neural_fit,
                                  .close = tg_predictor_close,
                                  .embedder = tg_predictor_embedder,
                                  .has_encoder = tg_predictor_has_encoder,
-                                 .open_on = open_on,
+                                 .any_device = true,
+                                 .resumes = true,
                                  .may_lose_to_fast = true};
 
 /* TextGCN needs its patience: on uneven classes its accuracy dips for dozens of early epochs. */

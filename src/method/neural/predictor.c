@@ -6,7 +6,7 @@
 
 /* A thread takes about this many tokens at a time. Float products repack their weights at each
  * call, so they want more. */
-enum { INTEGER_SHARE = 192, FLOAT_SHARE = 1024, BYTES_PER_TOKEN = 4 };
+enum { INTEGER_SHARE = 192, FLOAT_SHARE = 1024 };
 /* With fewer shares than this for each thread, the threads split every product instead. */
 enum { FEWEST_SHARES = 8 };
 
@@ -24,18 +24,18 @@ void tg_predictor_close(void *state) {
     free(p);
 }
 
-tg_status tg_predictor_open(const tg_archive *archive, const tg_archive *weights, size_t classes,
-                            bool multi_label, const char *device, tg_predictor **out,
-                            tg_error *error) {
+tg_status tg_predictor_open(const tg_archive *archive, const tg_archive *weights,
+                            const tg_opening *opening, tg_predictor **out, tg_error *error) {
     tg_status status;
     tg_error cause;
     tg_predictor *p;
     TG_CHECK(TG_NEW(p, 1, error));
     tg_workspaces_init(&p->workspaces);
     const char *source = tg_archive_source(archive);
-    TG_TRY(tg_blueprint_open(archive, source, classes, multi_label, &p->network.blueprint, error));
+    TG_TRY(tg_blueprint_open(archive, source, opening->classes, opening->multi_label,
+                             &p->network.blueprint, error));
     tg_options *options = &p->network.blueprint.options;
-    TG_TRY(tg_options_set(options, "device", device, error));
+    TG_TRY(tg_options_set(options, "device", opening->device, error));
     TG_TRY(tg_open_device(options, 1, &p->device, error));
     p->workspaces.ceiling = tg_precision_ceiling(options);
     p->workspaces.cuda = tg_wants_cuda(options);
@@ -81,7 +81,7 @@ static size_t share_end(const request *r, size_t first) {
     size_t share =
         tg_encoder_in_bytes(&r->predictor->network.encoder) ? INTEGER_SHARE : FLOAT_SHARE;
     for (size_t tokens = 0; first < r->count && tokens < share; first++)
-        tokens += r->texts[first].size / BYTES_PER_TOKEN + 1;
+        tokens += (size_t)tg_guess_tokens(r->texts + first, 1, share);
     return first;
 }
 

@@ -30,8 +30,9 @@ static tg_status try_weights(const tg_snapshot *snapshot, const tg_task *task,
                              tg_error *error) {
     const char *device = weights == snapshot->bytes ? "cpu" : task->options->device;
     tg_predictor *predictor;
-    TG_CHECK(tg_predictor_open(archive, weights, task->classes, task->multi_label, device,
-                               &predictor, error));
+    TG_CHECK(tg_predictor_open(archive, weights,
+                               &(tg_opening){device, task->classes, task->multi_label}, &predictor,
+                               error));
     tg_status status = tg_predictor_score(predictor, task->texts + task->train_count,
                                           task->valid_count, task->threads, scores, error);
     tg_predictor_close(predictor);
