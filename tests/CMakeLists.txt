@@ -20,12 +20,18 @@ target_include_directories(test_support PUBLIC . ../src)
 target_compile_definitions(test_support PUBLIC FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(test_support PUBLIC textgraft_static PkgConfig::CMOCKA)
 
+# What sanitize.sh builds: all but the benchmarks and the emulated GPU.
+add_custom_target(sanitized_programs DEPENDS textgraft failing_textgraft)
+
 # unit/: cmocka programs. tools/: programs that Python tests and benchmarks drive.
 file(GLOB programs CONFIGURE_DEPENDS unit/*.c tools/*.c ../bench/*.c ../examples/*.c)
 foreach(source ${programs})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
+  if(NOT source MATCHES "/bench/[^/]*$")
+    add_dependencies(sanitized_programs ${name})
+  endif()
   if(source MATCHES "/unit/[^/]*$")
     add_test(NAME ${name} COMMAND ${name})
   endif()

@@ -47,7 +47,7 @@ def topic_rows(count, seed=0, topics=None, noise=0.0):
 def limit_file_size():
     """A `preexec_fn` under which writing a file fails, as it does on a full disk."""
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024))  # LLVM's OpenMP needs this much
 
 
 class CommandTest(unittest.TestCase):

@@ -141,7 +141,7 @@ class TransferTest(HubTest):
         self.assertRegex(self.messages, "error: cannot write .*incomplete: File too large")
         self.assertFalse(self.blob.exists())
         self.assert_loads()
-        self.assertEqual(self.hub.weight_ranges(), [None, "bytes=1000-"])
+        self.assertEqual(self.hub.weight_ranges(), [None, "bytes=1024-"])
 
     def test_an_unwritable_cache_is_named(self):
         self.write(".cache", "a file")

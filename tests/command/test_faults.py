@@ -1,12 +1,11 @@
 """Every command that writes, against each way in which writing goes wrong."""
 
 import os
-import resource
 import shutil
 from pathlib import Path
 
 from serve_support import ServeTest
-from support import ROOT, CommandTest, topic_rows
+from support import ROOT, CommandTest, limit_file_size, topic_rows
 
 FIXTURES = ROOT / "tests" / "fixtures"
 MODELS = FIXTURES / "models" / "0.1.0"
@@ -37,10 +36,6 @@ PRINTERS = [
 ]
 
 
-def allow_ten_bytes():
-    resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
-
-
 class WritingTest(CommandTest):
     def setUp(self):
         super().setUp()
@@ -54,11 +49,12 @@ class WritingTest(CommandTest):
         return {path.name: path.read_bytes() for path in paths}
 
     def test_a_full_disk_leaves_the_earlier_file(self):
+        self.write_csv("data.csv", topic_rows(200, topics=TOPICS, noise=0.3))
         for name, arguments in FILE_WRITERS.items():
             with self.subTest(name):
                 self.write(name, "earlier")
                 before = self.files()
-                self.assert_fails(*arguments, name, saying=name, preexec_fn=allow_ten_bytes)
+                self.assert_fails(*arguments, name, saying=name, preexec_fn=limit_file_size)
                 self.assertEqual(self.files(), before)
 
     def test_an_unwritable_output_is_found_before_the_data_is_read(self):

@@ -27,6 +27,7 @@ static void write_and_read(tg_options *options) {
 void fuzz(tg_text input) {
     static const command *const commands[] = {&train_command, &predict_command, &serve_command};
     char *line = strndup(input.data, input.size), *rest = line, *words[MOST_WORDS + 1] = {0};
+    require(line);
     int count = 0;
     while (rest && count < MOST_WORDS)
         words[count++] = strsep(&rest, "\n");
@@ -34,7 +35,7 @@ void fuzz(tg_text input) {
     tg_error error;
     require(tg_options_new(&call.options, NULL) == TG_OK);
     optind = 0;
-    parse_arguments(commands[strlen(words[0]) % COUNT(commands)], count, words, &call, &error);
+    parse_arguments(commands[strlen(line) % COUNT(commands)], count, words, &call, &error);
     write_and_read(call.options);
     (void)!tg_itinerary_read(call.options, &(tg_itinerary){0}, NULL);
     (void)!tg_double_mix_plan(&(tg_double_mix){0}, call.options, ENCODER_LAYERS, NULL);

@@ -160,7 +160,7 @@ static void copy_array(json_t *entry, tg_text data, bool chosen, tg_buffer *out)
     }
     json_object_set_new(
         entry, "data_offsets",
-        json_pack("[II]", (json_int_t)out->size, (json_int_t)(out->size + new_size)));
+        json_pack("[II]", (json_int_t)out->size, (json_int_t)out->size + (json_int_t)new_size));
     append(out, bytes, new_size);
     free(bytes);
 }
