@@ -61,7 +61,7 @@ static tg_status close_epoch(run *r, tg_error *error) {
         tg_note(course->monitor,
                 "epoch %zu of %zu: loss %.4f; validation loss %.4f, accuracy %.2f%%", epoch,
                 course->epochs, r->at.loss, latest.loss, 100 * latest.accuracy);
-    if (latest.accuracy < r->at.best_accuracy && !course->keep_latest)
+    if (r->at.best_epoch && latest.accuracy < r->at.best_accuracy && !course->keep_latest)
         return TG_OK;
     r->at.best_accuracy = latest.accuracy;
     r->at.best_epoch = epoch;
