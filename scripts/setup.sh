@@ -88,6 +88,14 @@ need_lint() {
     need "libomp-$version-dev" ls /usr/lib/llvm-"$version"/lib/clang/*/include/omp.h
 }
 
+need_sanitize() {
+    version=${CLANG_VERSION:-14}
+    need "clang-$version" command -v "clang-$version"
+    need "libclang-rt-$version-dev" ls /usr/lib/llvm-"$version"/lib/clang/*/lib/linux/*fuzzer*.a
+    need "libomp-$version-dev" ls /usr/lib/llvm-"$version"/lib/clang/*/include/omp.h
+    need "llvm-$version" command -v "llvm-symbolizer-$version"
+}
+
 need_venv() {
     need python3-venv python3 -c 'import ensurepip'
 }

@@ -51,9 +51,10 @@ void tg_round_to_bytes(tg_stored out, tg_matrix floats, bool multiplied) {
         out.scales[r] = largest * (1.0F / TG_MOST_STEPS);
         float factor = 1 / out.scales[r];
         int8_t *bytes = (int8_t *)out.values.data + r * floats.cols;
+        /* The sum's lowest byte is the integer. Casting a NaN instead would be undefined. */
         for (size_t c = 0; c < floats.cols; c++)
-            bytes[c] = (int8_t)(balanced(floats, out.balance, r, c) * factor + round_to_integer -
-                                round_to_integer);
+            bytes[c] =
+                (int8_t)tg_bits_of(balanced(floats, out.balance, r, c) * factor + round_to_integer);
     }
 }
 

@@ -123,7 +123,8 @@ enum { WORDS = 40, IN = 70, OUT = 50 };
 
 static tg_matrix run_layer(tg_parameters set, size_t first, size_t count, tg_archive *save_in) {
     static const tg_group group = {0};
-    tg_tape tape = {set.device};
+    tg_device *device = set.device;
+    tg_tape tape = {device};
     tg_tensor *table = tg_declare(&set, (tg_parameter_spec){TG_TABLE, WORDS, IN}, "table");
     tg_dense layer = tg_declare_bulk(&set, &group, "layer", IN, OUT, false);
     tg_matrix out = zeros(count, OUT, TG_F32);
@@ -133,7 +134,7 @@ static tg_matrix run_layer(tg_parameters set, size_t first, size_t count, tg_arc
         assert_ok(tg_store_weights_as_bytes(&set, save_in, &test_error));
     tg_parameters_free(&set);
     tg_tape_free(&tape);
-    tg_device_close(set.device);
+    tg_device_close(device);
     return out;
 }
 

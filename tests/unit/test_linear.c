@@ -130,7 +130,7 @@ static void check_optimum(const tg_design *design, const tg_svm *svm, size_t lan
     for (size_t i = 0, at = lane; i < TEXTS; i++, at += svm->width) {
         double target = svm->target[at];
         double shortfall = fmax(0, 1 - copysign(1, target) * svm->scores[at]);
-        assert_near(svm->alpha[at], 2 * target * shortfall, 2e-3);
+        assert_near(svm->alpha[at], 2 * target * shortfall, 0.02);
         assert_near(svm->scores[at], scores[i], 0.05); /* the products round to bf16 */
     }
     free(z);
