@@ -48,12 +48,12 @@ def run_peer(translator: str, batch: int, threads: int, requests: list[Request])
     model = AutoModelForSeq2SeqLM.from_pretrained(translator, dtype=dtype).eval()
     tokenizer = AutoTokenizer.from_pretrained(translator)
 
-    @torch.inference_mode()
     def translate(prompts: list[str], limit: int) -> list[list[int]]:
         inputs = tokenizer(prompts, padding=True, return_tensors="pt")
-        rows = model.generate(
-            **inputs, do_sample=True, temperature=TEMPERATURE, top_k=0, max_new_tokens=limit
-        )
+        with torch.inference_mode():
+            rows = model.generate(
+                **inputs, do_sample=True, temperature=TEMPERATURE, top_k=0, max_new_tokens=limit
+            )
         return [[token for token in row if token > tokenizer.eos_token_id] for row in rows.tolist()]
 
     requests.sort(key=lambda request: request[1])
