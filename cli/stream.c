@@ -129,9 +129,9 @@ static void work(stream *shared, int threads) {
         if (self->batch.count)
             status = job->convert(job->context, &self->batch, self->first, threads, &self->out,
                                   &self->error);
-        bool quick = seconds_now() - start < QUICK_SECONDS_PER_BYTE * (double)self->text_bytes.size;
-        size_t fitting =
-            quick ? 1 + QUICK_BATCH_BYTES * self->batch.count / self->text_bytes.size : SIZE_MAX;
+        size_t bytes = self->text_bytes.size;
+        bool quick = bytes && seconds_now() - start < QUICK_SECONDS_PER_BYTE * (double)bytes;
+        size_t fitting = quick ? 1 + QUICK_BATCH_BYTES * self->batch.count / bytes : SIZE_MAX;
         shared->batch_records = fitting < BATCH_RECORDS ? fitting : BATCH_RECORDS;
         deliver_batch(shared, self, status);
         /* Starting threads takes longer than a few records do. */

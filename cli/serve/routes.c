@@ -1,5 +1,6 @@
 /* The course of a request. libmicrohttpd calls on_request once for the headers, once for each piece
  * of the body, once at its end, and once more if a queue has held it. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "../progress.h"
@@ -155,6 +156,7 @@ enum MHD_Result on_request(void *context, struct MHD_Connection *connection, con
                            size_t *upload_size, void **slot) {
     (void)version;
     server *state = context;
+    assert(state);
     exchange *request = *slot;
     if (!request) {
         request = *slot = begin(state, connection, path, method);

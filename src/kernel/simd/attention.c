@@ -221,7 +221,7 @@ static void forward_sequence(worker *w, tg_matrix out) {
     panel values = pack_down(w->packed[VALUES], sequence_part(w, w->in.qkv, VALUE));
     for (w->query = 0; w->query < w->length; w->query += BLOCK) {
         view scores = block_scores(w), to = block_part(w, out);
-        float sums[BLOCK];
+        float sums[BLOCK] = {0};
         for (size_t i = 0; i < TG_ROUND_UP(scores.rows, TILE_ROWS); i += ABREAST)
             if (w->in.dropout.threshold)
                 exponentiate_rows(w, scores, i, w->in.dropout, sums);

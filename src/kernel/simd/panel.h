@@ -100,8 +100,9 @@ static panel pack_down(cell *cells, view v) {
     for (; holds_cells(v) && v.cols == stride && k < v.rows / PACK; k++)
         for (size_t c = 0; c < stride; c += LANES) {
             uvec last = (uvec)v_load_whole(v.data, CELL_TYPE, (k * PACK + PACK - 1) * v.stride + c);
-            uvec first = (uvec)v_load_whole(v.data, CELL_TYPE, k * PACK * v.stride + c);
-            v_put(cells, k * stride + c, (vec)(PACK == 2 ? last | first >> 16 : last));
+            if (PACK == 2)
+                last |= (uvec)v_load_whole(v.data, CELL_TYPE, k * PACK * v.stride + c) >> 16;
+            v_put(cells, k * stride + c, (vec)last);
         }
     for (; k < depth; k++)
         for (size_t c = 0; c < stride; c += LANES) {

@@ -115,7 +115,7 @@ static unsigned members_of(const tg_fusion *fusion) {
 
 /* Later parts cost more to run, so they are tried first. The first costs next to nothing. */
 static tg_fusion drop_idle_parts(const tg_opinion_pool *pool, tg_fusion fusion) {
-    for (size_t part = pool->parts - 1; part > 0; part--) {
+    for (size_t part = TG_MIN(pool->parts, (size_t)TG_MOST_PARTS); part-- > 1;) {
         unsigned others = (members_of(&fusion) | 1) & ~(1U << part);
         tg_fusion smaller = fit_team(pool, others);
         double earned = (smaller.fused.loss - fusion.fused.loss) * (double)pool->task->valid_count;

@@ -132,7 +132,8 @@ static void write_neighbors(const draft *rows, const tg_design *design, const tg
 static size_t most_parts(const tg_census *census, const tg_csr *pmi, size_t row) {
     size_t node = (size_t)census->word_ids[row - 1];
     size_t grams = census->table.reading.grams != 0 ? tg_census_word(census, row).size : 0;
-    return 1 + TG_GRAM_SIZES * grams + (node < pmi->rows ? 1 + tg_csr_row_size(pmi, node) : 0);
+    return 1 + TG_GRAM_SIZES * grams +
+           (pmi->start && node < pmi->rows ? 1 + tg_csr_row_size(pmi, node) : 0);
 }
 
 static tg_status build_parts(tg_design *design, const tg_census *census, const tg_csr *pmi,

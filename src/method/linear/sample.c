@@ -84,7 +84,7 @@ static void add_features(tg_lanes counts, size_t features, const tg_per_lane *sm
 static void add_classes(tg_sample *sample, const tg_svm *svm, size_t first, const double *prior,
                         float *totals) {
     const tg_design *design = svm->design;
-    tg_per_lane ones, smoothing;
+    tg_per_lane ones = {0}, smoothing = {0};
     for (size_t l = 0; l < svm->width; l++) {
         ones.lane[l] = 1;
         double share = first + l < sample->classes ? prior[first + l] : 0;

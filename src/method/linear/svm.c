@@ -58,7 +58,7 @@ static inline float curvature(float target, float score) {
  * product of the new gradient with the old. */
 TG_VECTORIZED static sums advance(const tg_svm *svm, size_t begin, size_t end, tg_per_lane step) {
     sums sum = {0};
-    for (size_t row = begin; row < end; row += TG_MOST_LANES)
+    for (size_t row = begin; row < end; row += TG_MOST_LANES) {
 #pragma omp simd
         for (size_t l = 0; l < TG_MOST_LANES; l++) {
             size_t i = row + l;
@@ -72,6 +72,7 @@ TG_VECTORIZED static sums advance(const tg_svm *svm, size_t begin, size_t end, t
             sum.first.lane[l] += alpha * score;
             sum.second.lane[l] += gradient * svm->k_gradient[i];
         }
+    }
 #pragma omp simd
     for (size_t i = begin; i < end; i++)
         svm->by_text.numbers[i] = (uint16_t)(tg_bits_of(svm->gradient[i]) >> 16);
