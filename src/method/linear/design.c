@@ -129,11 +129,14 @@ static void write_neighbors(const draft *rows, const tg_design *design, const tg
         add_entry(rows, row, design->first_neighbor + pmi->column[e], pmi->value[e] * scale);
 }
 
+static bool in_graph(const tg_csr *pmi, size_t node) {
+    return pmi->start && node < pmi->rows;
+}
+
 static size_t most_parts(const tg_census *census, const tg_csr *pmi, size_t row) {
     size_t node = (size_t)census->word_ids[row - 1];
     size_t grams = census->table.reading.grams != 0 ? tg_census_word(census, row).size : 0;
-    return 1 + TG_GRAM_SIZES * grams +
-           (pmi->start && node < pmi->rows ? 1 + tg_csr_row_size(pmi, node) : 0);
+    return 1 + TG_GRAM_SIZES * grams + (in_graph(pmi, node) ? 1 + tg_csr_row_size(pmi, node) : 0);
 }
 
 static tg_status build_parts(tg_design *design, const tg_census *census, const tg_csr *pmi,
@@ -154,7 +157,7 @@ static tg_status build_parts(tg_design *design, const tg_census *census, const t
     for (size_t row = 1; row < words; row++) {
         size_t node = (size_t)census->word_ids[row - 1];
         add_entry(&rows, row, row, 1);
-        if (node < pmi->rows)
+        if (in_graph(pmi, node))
             write_neighbors(&rows, design, pmi, row, node);
         if (census->table.reading.grams != 0)
             write_grams(&rows, design, census, row);
