@@ -71,6 +71,8 @@ def print_tables(results: Results) -> None:
 
 
 def draw_sweeps(results: Results, path: Path) -> None:
+    if not any(results[cell[:3]] for cell in STUDIES["sweeps"]):
+        return
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "paper", "font.size": 9}):
         figure = Figure((10, 4.6), layout="constrained")
         grid = figure.subplots(len(SMALL_SETS), len(SWEEPS), sharey="row", sharex="col")
