@@ -17,6 +17,10 @@ build=${1:-build}
 jobs=${JOBS:-$(getconf _NPROCESSORS_ONLN)}
 export OMP_WAIT_POLICY=passive LSAN_OPTIONS="suppressions=$PWD/tests/leaks.supp:print_suppressions=0"
 
+# LLVM's OpenMP registers each process in a file named by its id. An empty one, left by a process
+# that died while starting, would end the next process of that id with SIGBUS.
+find /dev/shm -maxdepth 1 -name "__KMP_REGISTERED_LIB_*_$(id -u)" -empty -delete
+
 # compile NAME SANITIZERS LEVEL TARGET...
 compile() {
     folder=$build/$1

@@ -88,8 +88,9 @@ class CommandTest(unittest.TestCase):
 
     def assert_fails(self, *arguments, saying, status=1, **options):
         """The command ends with `status`, and its last line is an error that holds `saying`."""
-        last_line = self.run_command(*arguments, status=status, **options).stderr.splitlines()[-1]
-        self.assertTrue(last_line.startswith("textgraft: "), last_line)
+        messages = self.run_command(*arguments, status=status, **options).stderr
+        last_line = messages.splitlines()[-1]
+        self.assertTrue(last_line.startswith("textgraft: "), messages)
         self.assertIn(saying, last_line)
 
     def train(self, rows=None, *arguments, model="model.tg"):
