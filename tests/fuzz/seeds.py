@@ -41,6 +41,10 @@ ARGUMENTS = [
     "predict m --top-k 3 --format=csv -q -- -",
     "serve m --port 80 --max-body 4096 --allow-host a,b --threads 2",
 ]
+CHECKPOINT_ARRAYS = {
+    "xlgnet": {"position": 40, "seconds": 8, "curve": 48, "stale_steps": 8, "bank": 64},
+    "best": {"headway": 152, "position": 40, "logits0": 64, "known0": 16},
+}
 
 
 def files(*patterns):
@@ -62,6 +66,11 @@ SEEDS = {
     "safetensors": files("checkpoints/model.safetensors", "models/*/tfidf.tg"),
     "pytorch": files("checkpoints/*.bin"),
     "model": files("models/*/*.tg"),
+    "checkpoint": [
+        f"{method}\n{name}\n".encode() + bytes(size)
+        for method, arrays in CHECKPOINT_ARRAYS.items()
+        for name, size in arrays.items()
+    ],
     "request": encoded(REQUESTS),
     "journal": encoded([JOURNAL]),
     "arguments": encoded(line.replace(" ", "\n") for line in ARGUMENTS),

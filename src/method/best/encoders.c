@@ -136,6 +136,9 @@ static tg_status train_slot(tg_lineup *lineup, tg_part_slot slot, const tg_pace 
         lineup->headway.began[slot] = tg_lineup_elapsed(lineup);
         unlink(own.text);
         tg_lineup_save(lineup);
+    } else if (!tg_plan_is_possible(&lineup->task, ladder[slot].appetite, &lineup->headway.plan)) {
+        return tg_fail(error, TG_ERROR_ARGUMENT, "%s is damaged; leave out --resume",
+                       lineup->checkpoint);
     }
     tg_status status = follow_plan(lineup, slot, &options, error);
     if (status == TG_OK && !lineup->cancelled) {

@@ -69,3 +69,11 @@ tg_plan tg_make_plan(const tg_task *task, tg_pace pace, tg_appetite appetite, do
     plan.epochs = (size_t)fmin(wanted, ceil(fitting));
     return plan;
 }
+
+bool tg_plan_is_possible(const tg_task *task, tg_appetite appetite, const tg_plan *plan) {
+    const tg_options *options = task->options;
+    return plan->epochs <= tg_epochs_for(task, appetite.wanted_steps) &&
+           (plan->max_tokens == (size_t)options->max_tokens || plan->max_tokens == SHORT_WINDOW) &&
+           plan->max_windows >= 1 && plan->max_windows <= (size_t)options->max_windows &&
+           plan->texts.train >= 1;
+}

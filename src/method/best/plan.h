@@ -14,7 +14,8 @@ typedef struct {
     size_t epochs; /* 0 if too little fits */
     size_t max_tokens, max_windows;
     tg_text_counts texts;
-    bool mixes; /* there is time for DoubleMix */
+    size_t
+        mixes; /* 1 if there is time for DoubleMix; any bytes are a valid value, unlike a bool's */
 } tg_plan;
 
 /* The usual tokens in a window of a training text, judged by its bytes. */
@@ -24,3 +25,6 @@ size_t tg_usual_length(const tg_task *task);
  * epochs, and at last training texts. Settings that the user gave stay. `seconds` may be infinite.
  */
 tg_plan tg_make_plan(const tg_task *task, tg_pace pace, tg_appetite appetite, double seconds);
+
+/* Whether tg_make_plan could have made it: one that a checkpoint holds may be anything. */
+bool tg_plan_is_possible(const tg_task *task, tg_appetite appetite, const tg_plan *plan);
