@@ -101,7 +101,7 @@ enum {
 };
 
 /* Self-attention inside each packed sequence. Per head, with d its width,
- *   score(i, j) = q_i . k_j / sqrt(d)
+ *   score(i, j) = q_i . k_j / sqrt(d) + offsets(j - i)
  * or, given `positions`, XLNet's
  *   ((q_i + content) . k_j + (q_i + position) . r(i - j) + (q_i + segment) . s(i, j)) / sqrt(d),
  * where a sequence's last token is a segment of its own. Dropout numbers the probability of
@@ -113,8 +113,13 @@ typedef struct {
     tg_matrix qkv;       /* [rows, 3 * width] */
     tg_matrix positions; /* [2 * reach, width], reach >= longest: r(t) is row reach - 1 - t */
     const float *biases; /* [TG_BIAS_ROWS, width] */
+    tg_matrix offsets;   /* optional: f32 [heads, 2 * reach], with offsets(t) in column reach + t */
     tg_dropout dropout;
 } tg_attention;
+
+/* offsets(j - query) of one head, for j from 0. */
+#define TG_OFFSETS(in, head, query) \
+    ((const float *)(in).offsets.data + (2 * (head) + 1) * ((in).offsets.cols / 2) - (query))
 
 /* The rows of keys and values that one query reads, at least one, and its own place among them. */
 typedef struct {

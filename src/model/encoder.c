@@ -69,6 +69,11 @@ void tg_encoder_declare(tg_encoder *encoder, const tg_encoder_config *config,
         encoder->positions = tg_declare(set, table, "encoder.positions");
         encoder->norm = tg_declare_norm(set, group, "encoder.norm", config->width, config->epsilon);
     }
+    if (config->layout == TG_LAYOUT_MPNET) {
+        tg_parameter_spec offsets = {TG_VECTOR, config->heads, 2 * config->positions,
+                                     .group = group};
+        encoder->offsets = tg_declare(set, offsets, "encoder.offsets");
+    }
     for (size_t index = 0; index < config->layers; index++)
         declare_layer(encoder, index, set, group);
 }
@@ -95,8 +100,9 @@ static tg_tensor *distances(tg_tape *tape, const tg_encoder *encoder, const tg_p
 /* What the layers of one pass share. */
 typedef struct {
     const tg_packing *packing;
-    const tg_recall *recall; /* only for XLNet on texts of several windows */
-    tg_tensor *sinusoids;    /* only for XLNet */
+    const tg_recall *recall;  /* only for XLNet on texts of several windows */
+    tg_tensor *sinusoids;     /* only for XLNet */
+    const tg_tensor *offsets; /* only for MPNet */
 } layout;
 
 static tg_tensor *attention(tg_tape *tape, const tg_encoder_config *config,
@@ -106,7 +112,8 @@ static tg_tensor *attention(tg_tape *tape, const tg_encoder_config *config,
     if (rows.recall)
         qkv = tg_combine(tape, rows.recall->extend, qkv);
     h = tg_attend(tape, qkv, rows.recall ? rows.recall->packing : rows.packing, config->heads,
-                  config->attention_dropout, positions, layer->relative_biases);
+                  config->attention_dropout,
+                  (tg_relative_terms){positions, layer->relative_biases, rows.offsets});
     return rows.recall ? tg_combine(tape, rows.recall->own, h) : h;
 }
 
@@ -132,7 +139,8 @@ static tg_tensor *block(tg_tape *tape, const tg_encoder_config *config,
 static tg_tensor *encode_windows(tg_tape *tape, const tg_encoder *encoder,
                                  const tg_windows *windows, const tg_mix *mix) {
     const tg_encoder_config *config = &encoder->config;
-    layout rows = {tg_pack(tape, &windows->sequences, !tg_encoder_in_bytes(encoder))};
+    layout rows = {tg_pack(tape, &windows->sequences, !tg_encoder_in_bytes(encoder)),
+                   .offsets = encoder->offsets};
     if (!rows.packing)
         return &tape->empty;
     if (is_relative(config) && tg_windows_count(windows) > windows->texts)

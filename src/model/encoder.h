@@ -17,6 +17,7 @@ typedef struct {
     tg_tensor *tokens, *positions; /* XLNet has no position table and no norm after it */
     tg_norm_weights norm;
     tg_matrix sinusoids; /* XLNet: [2 * longest, width], laid out as tg_attention.positions */
+    tg_tensor *offsets;  /* MPNet: every layer's tg_attention.offsets, which are not tuned */
     tg_encoder_layer layers[TG_MAX_ENCODER_LAYERS];
 } tg_encoder;
 

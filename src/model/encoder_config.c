@@ -7,26 +7,28 @@ typedef struct {
     const char *layers, *width, *heads, *inner, *activation, *dropout, *attention_dropout;
 } key_names;
 
-static const key_names layouts[] = {
-    [TG_LAYOUT_BERT] = {"num_hidden_layers", "hidden_size", "num_attention_heads",
-                        "intermediate_size", "hidden_act", "hidden_dropout_prob",
-                        "attention_probs_dropout_prob"},
-    [TG_LAYOUT_DISTILBERT] = {"n_layers", "dim", "n_heads", "hidden_dim", "activation", "dropout",
-                              "attention_dropout"},
-    [TG_LAYOUT_XLNET] = {"n_layer", "d_model", "n_head", "d_inner", "ff_activation", "dropout",
-                         "dropout"},
-};
+static const key_names bert_keys = {
+    "num_hidden_layers", "hidden_size",         "num_attention_heads",         "intermediate_size",
+    "hidden_act",        "hidden_dropout_prob", "attention_probs_dropout_prob"};
+static const key_names distilbert_keys = {"n_layers",   "dim",     "n_heads",          "hidden_dim",
+                                          "activation", "dropout", "attention_dropout"};
+static const key_names xlnet_keys = {"n_layer",       "d_model", "n_head", "d_inner",
+                                     "ff_activation", "dropout", "dropout"};
 
 typedef struct {
     const char *model_type;
+    const key_names *keys;
     tg_encoder_layout layout;
     bool positions_follow_padding; /* they count from pad_token_id + 1 */
 } family;
 
 static const family families[] = {
-    {"bert", TG_LAYOUT_BERT, false},       {"roberta", TG_LAYOUT_BERT, true},
-    {"xlm-roberta", TG_LAYOUT_BERT, true}, {"distilbert", TG_LAYOUT_DISTILBERT, false},
-    {"xlnet", TG_LAYOUT_XLNET, false},
+    {"bert", &bert_keys, TG_LAYOUT_BERT, false},
+    {"roberta", &bert_keys, TG_LAYOUT_BERT, true},
+    {"xlm-roberta", &bert_keys, TG_LAYOUT_BERT, true},
+    {"distilbert", &distilbert_keys, TG_LAYOUT_DISTILBERT, false},
+    {"mpnet", &bert_keys, TG_LAYOUT_MPNET, true},
+    {"xlnet", &xlnet_keys, TG_LAYOUT_XLNET, false},
 };
 
 typedef struct {
@@ -114,9 +116,9 @@ tg_status tg_encoder_config_read(const json_t *json, const char *source, tg_enco
     if (kind == families + TG_COUNT(families))
         return tg_fail(error, TG_ERROR_UNSUPPORTED,
                        "%s: the architecture '%s' is not supported; choose an XLNet, BERT, "
-                       "DistilBERT, RoBERTa or XLM-R encoder",
+                       "DistilBERT, RoBERTa, XLM-R or MPNet encoder",
                        source, type);
-    const key_names *keys = &layouts[kind->layout];
+    const key_names *keys = kind->keys;
     tg_encoder_config config = {.layout = kind->layout};
     TG_CHECK(check_variant(in));
     TG_CHECK(read_size(in, keys->layers, TG_MAX_ENCODER_LAYERS, &config.layers));

@@ -8,7 +8,12 @@
 enum { TG_MAX_ENCODER_LAYERS = 64 };
 
 /* How a checkpoint names and arranges its weights. */
-typedef enum { TG_LAYOUT_BERT, TG_LAYOUT_DISTILBERT, TG_LAYOUT_XLNET } tg_encoder_layout;
+typedef enum {
+    TG_LAYOUT_BERT,
+    TG_LAYOUT_DISTILBERT,
+    TG_LAYOUT_MPNET,
+    TG_LAYOUT_XLNET
+} tg_encoder_layout;
 
 typedef struct {
     tg_encoder_layout layout;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "model/buckets.h"
 
 enum { NAME_BYTES = 160, MOST_PARTS = 4 };
 typedef enum { ONE, WIDTH, THREE_WIDTHS, INNER, VOCABULARY, BIAS_ROWS } extent;
@@ -52,6 +53,16 @@ static const recipe distilbert_layer[] = {
     {0},
 };
 
+static const recipe mpnet_layer[] = {
+    QKV("attention.attn.q", "attention.attn.k", "attention.attn.v"),
+    DENSE("projection", WIDTH, WIDTH, "attention.attn.o"),
+    NORM("attention_norm", "attention.LayerNorm"),
+    DENSE("up", INNER, WIDTH, "intermediate.dense"),
+    DENSE("down", WIDTH, INNER, "output.dense"),
+    NORM("output_norm", "output.LayerNorm"),
+    {0},
+};
+
 static const recipe xlnet_embeddings[] = {
     {"tokens", VOCABULARY, WIDTH, {"word_embedding.weight"}},
     {0},
@@ -78,6 +89,7 @@ static const struct {
 } layouts[] = {
     [TG_LAYOUT_BERT] = {bert_embeddings, bert_layer, "encoder.layer"},
     [TG_LAYOUT_DISTILBERT] = {bert_embeddings, distilbert_layer, "transformer.layer"},
+    [TG_LAYOUT_MPNET] = {bert_embeddings, mpnet_layer, "encoder.layer"},
     [TG_LAYOUT_XLNET] = {xlnet_embeddings, xlnet_layer, "layer"},
 };
 
@@ -98,7 +110,8 @@ static size_t measure(const tg_encoder_config *config, extent which) {
  * call a norm's weight and bias gamma and beta. */
 static tg_status find(const importer *in, const char *path, const char *part,
                       const tg_array **out) {
-    static const char *const prefixes[] = {"", "bert.", "roberta.", "distilbert.", "transformer."};
+    static const char *const prefixes[] = {"",       "bert.",       "roberta.", "distilbert.",
+                                           "mpnet.", "transformer."};
     const char *norm = strstr(part, "LayerNorm.");
     int stem = (int)(norm ? (size_t)(norm - part) + strlen("LayerNorm.") : strlen(part));
     const char *early_ending = !norm ? "" : part[stem] == 'w' ? "gamma" : "beta";
@@ -194,6 +207,27 @@ done:
     return status;
 }
 
+/* Spells MPNet's buckets out, a column for each distance. transformers fixes their number and
+ * reach, whatever config.json says. */
+static tg_status import_offsets(const importer *in) {
+    enum { BUCKETS = 32, REACH = 128 };
+    size_t heads = in->config->heads, longest = in->config->positions;
+    const tg_array *array;
+    TG_CHECK(find(in, "", "encoder.relative_attention_bias.weight", &array));
+    if (array->count != BUCKETS * heads)
+        return misfit(in, array);
+    float *offsets, *buckets;
+    TG_CHECK(tg_archive_add(in->out, "encoder.offsets", TG_F32, heads, 2 * longest,
+                            (void **)&offsets, in->error));
+    TG_CHECK(TG_NEW(buckets, array->count, in->error));
+    tg_status status = read_floats(in, array, buckets);
+    for (size_t head = 0; head < heads; head++)
+        for (size_t key = 0; key < 2 * longest; key++)
+            *offsets++ = buckets[tg_bucket_of(longest, key, BUCKETS / 2, REACH) * heads + head];
+    free(buckets);
+    return status;
+}
+
 tg_status tg_encoder_import(const tg_encoder_config *config, const tg_archive *checkpoint,
                             tg_archive *out, tg_error *error) {
     importer in = {config, checkpoint, out, error};
@@ -201,6 +235,8 @@ tg_status tg_encoder_import(const tg_encoder_config *config, const tg_archive *c
         TG_CHECK(import_array(&in, r, "encoder.", ""));
     if (config->positions)
         TG_CHECK(import_positions(&in));
+    if (config->layout == TG_LAYOUT_MPNET)
+        TG_CHECK(import_offsets(&in));
     for (size_t layer = 0; layer < config->layers; layer++) {
         char ours[NAME_BYTES], theirs[NAME_BYTES];
         snprintf(ours, sizeof ours, "encoder.%zu.", layer);

@@ -24,7 +24,8 @@ static void attention_backward(tg_tape *tape, tg_node *node) {
 }
 
 tg_tensor *tg_attend(tg_tape *tape, tg_tensor *qkv, const tg_packing *packing, size_t heads,
-                     float dropout, tg_tensor *positions, tg_tensor *biases) {
+                     float dropout, tg_relative_terms terms) {
+    tg_tensor *positions = terms.positions, *biases = terms.biases;
     tg_node recipe = {.inputs = {qkv, positions, biases}, .backward = attention_backward};
     tg_matrix out = {NULL, qkv->value.rows, qkv->value.cols / 3, qkv->value.type};
     attention_node *op = tg_node_new(tape, sizeof *op, recipe, out);
@@ -32,6 +33,7 @@ tg_tensor *tg_attend(tg_tape *tape, tg_tensor *qkv, const tg_packing *packing, s
         return &tape->empty;
     assert(out.rows == packing->rows && out.cols % heads == 0);
     assert(!positions || positions->value.rows >= 2 * packing->longest);
+    assert(!terms.offsets || terms.offsets->value.cols >= 2 * packing->longest);
     op->attention = (tg_attention){
         .sequences = packing->sequences,
         .longest = packing->longest,
@@ -40,6 +42,7 @@ tg_tensor *tg_attend(tg_tape *tape, tg_tensor *qkv, const tg_packing *packing, s
         .start = tg_node_upload(tape, &op->node, packing->start,
                                 (packing->sequences + 1) * sizeof *packing->start),
         .qkv = qkv->value,
+        .offsets = terms.offsets ? terms.offsets->value : (tg_matrix){0},
         .dropout = tg_tape_dropout(tape, dropout),
     };
     qkv->needed |= op->node.out.wants_gradient;

@@ -51,9 +51,14 @@ typedef struct {
     const size_t *start; /* [sequences + 1], from 0 */
 } tg_packing;
 
-/* See tg_attention. `positions` and `biases` are NULL except for XLNet. */
+/* How attention tells where a key lies; see tg_attention. */
+typedef struct {
+    tg_tensor *positions, *biases; /* only for XLNet */
+    const tg_tensor *offsets;      /* only for MPNet; they get no gradient */
+} tg_relative_terms;
+
 tg_tensor *tg_attend(tg_tape *tape, tg_tensor *qkv, const tg_packing *packing, size_t heads,
-                     float dropout, tg_tensor *positions, tg_tensor *biases);
+                     float dropout, tg_relative_terms terms);
 
 /* ---- sparse.c ---- */
 

@@ -13,7 +13,7 @@ mutator *const mutate = mutate_json;
 static const char *const sources[][2] = {
     {"t5", "translators/copier"}, {"distilbert", "networks/distilbert"},
     {"xlnet", "networks/xlnet"},  {"roberta", "networks/roberta"},
-    {"bert", "networks/bert"},
+    {"mpnet", "networks/mpnet"},  {"bert", "networks/bert"},
 };
 
 static size_t choose_source(tg_text config) {

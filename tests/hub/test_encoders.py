@@ -76,7 +76,7 @@ def mean(states):
 
 
 class EncoderTest(unittest.TestCase):
-    def check(self, encoder, expected):
+    def check(self, encoder, expected, int8_error=0.08):
         exact, rounded, in_bytes = (
             (our_vectors(encoder, precision) - expected).norm(dim=1) / expected.norm(dim=1)
             for precision in ("f32", "bf16", "int8")
@@ -85,7 +85,7 @@ class EncoderTest(unittest.TestCase):
         self.assertLess(rounded.median().item(), 0.02)
         # BERT magnifies rounding on the empty text: PyTorch in bf16 misses it by 8%.
         self.assertLess(rounded.max().item(), 0.15)
-        self.assertLess(in_bytes.median().item(), 0.08)
+        self.assertLess(in_bytes.median().item(), int8_error)
 
     def test_pretrained(self):
         for name, pool in (
@@ -100,6 +100,11 @@ class EncoderTest(unittest.TestCase):
             with self.subTest(name):
                 tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
                 self.check(name, their_vectors(AutoModel.from_pretrained(name), tokenizer, pool))
+
+    def test_pretrained_mpnet(self):
+        name = "sentence-transformers/all-mpnet-base-v2"
+        tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+        self.check(name, their_vectors(AutoModel.from_pretrained(name), tokenizer, mean), 0.12)
 
     def test_full_size_xlnet_in_the_stock_format(self):
         """Random weights at base size, with a tied language-model head, in the legacy container."""

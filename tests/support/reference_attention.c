@@ -31,7 +31,9 @@ static double score(const query *q, size_t j, gradients *d, double slope) {
     const tg_attention *in = q->in;
     size_t last = q->length - 1, distance = in->positions.rows / 2 - 1 - q->i + j;
     size_t segment = (q->i == last) == (j == last) ? TG_SAME_SEGMENT : TG_OTHER_SEGMENT;
-    double sum = 0, scale = 1 / sqrt((double)q->head_width);
+    size_t reach = in->offsets.cols / 2;
+    double sum = reach ? matrix_get(in->offsets, q->head * 2 * reach + reach + j - q->i) : 0;
+    double scale = 1 / sqrt((double)q->head_width);
     for (size_t c = 0; c < q->head_width; c++)
         for (size_t term = 0; term < (in->biases ? 3 : 1); term++) {
             size_t at[] = {qkv_at(q, j, 1, c), row_at(q, distance, c), row_at(q, segment, c)};

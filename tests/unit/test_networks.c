@@ -298,6 +298,7 @@ int main(int argc, char **argv) {
         CASE("bert"),
         CASE("minilm"),
         CASE("distilbert"),
+        CASE("mpnet"),
         CASE("roberta"),
         CASE("xlm_roberta"),
         CASE("xlnet"),

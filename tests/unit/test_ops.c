@@ -57,7 +57,16 @@ enum { PACKED_ROWS = 124, DISTANCES = 2 * 73 };
 static tg_tensor *attend(tg_tape *tape, const op_case *c, tg_tensor **in) {
     static const size_t start[] = {0, 1, 3, 73, 106, 122};
     tg_packing packing = {TG_COUNT(start) - 1, 70, PACKED_ROWS, start};
-    return tg_attend(tape, in[0], &packing, (size_t)c->variant, c->dropout, in[1], in[2]);
+    return tg_attend(tape, in[0], &packing, (size_t)c->variant, c->dropout,
+                     (tg_relative_terms){in[1], in[2], in[3]});
+}
+
+static tg_tensor *attend_with_offsets(tg_tape *tape, const op_case *c, tg_tensor **in) {
+    float offsets[3 * 2 * 70];
+    for (size_t i = 0; i < TG_COUNT(offsets); i++)
+        offsets[i] = 2 * sinf((float)(i * i));
+    return attend(tape, c,
+                  (tg_tensor *[]){in[0], NULL, NULL, tg_input(tape, offsets, 3, 2 * 70, TG_F32)});
 }
 
 /* More sequences than the GPU has groups of them, two of which fill its tiles exactly. */
@@ -65,7 +74,8 @@ static tg_tensor *attend_many(tg_tape *tape, const op_case *c, tg_tensor **in) {
     static const size_t start[] = {0,  2,  3,  35, 36, 38, 41, 42, 44,  45,
                                    46, 48, 49, 52, 53, 54, 56, 57, 121, PACKED_ROWS};
     tg_packing packing = {TG_COUNT(start) - 1, 64, PACKED_ROWS, start};
-    return tg_attend(tape, in[0], &packing, (size_t)c->variant, c->dropout, in[1], in[2]);
+    return tg_attend(tape, in[0], &packing, (size_t)c->variant, c->dropout,
+                     (tg_relative_terms){in[1], in[2]});
 }
 
 /* Symmetric, with some rows empty. */
@@ -151,6 +161,7 @@ static const op_case cases[] = {
     {"norm of wide rows", norm, {M(9, 776), V(1, 776), V(1, 776), M(9, 776)}, 0, 0.1F},
     {"attention", attend, {M(PACKED_ROWS, 3 * 64)}, 2},
     {"attention, odd heads", attend, {M(PACKED_ROWS, 3 * 15)}, 3, 0.2F},
+    {"attention with offsets", attend_with_offsets, {M(PACKED_ROWS, 3 * 15)}, 3, 0.2F},
     {"relative attention",
      attend,
      {M(PACKED_ROWS, 3 * 64), M(DISTANCES, 64), V(TG_BIAS_ROWS, 64)},

@@ -129,12 +129,15 @@ template <class T> struct scorer {
     __device__ pack own_scores(const head<T> &h, int first_key) const {
         pack own = load_pack(scores.at(own_row(), own_col()), PACK);
         float scale = rsqrtf((float)head_width(h.in));
+        int query = first_query + own_row();
         EACH (e, PACK) {
             int key = first_key + own_col() + e;
             if (h.in.biases)
                 own.at[e] += *by_distance.at(own_row(), TILE - 1 - own_row() + own_col() + e) +
                              (key == h.length - 1 ? segment_term : 0);
             own.at[e] = key < h.length ? own.at[e] * scale : -INFINITY;
+            if (h.in.offsets.data && key < h.length && query < h.length)
+                own.at[e] += TG_OFFSETS(h.in, blockIdx.y, query)[key];
         }
         return own;
     }

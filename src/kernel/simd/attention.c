@@ -176,12 +176,25 @@ static void relative_backward(const worker *w, view d_scores, view d_queries, fl
 
 /* ---- One sequence ---- */
 
+/* Scores are scaled later, and these must not be. */
+static void add_offsets(const worker *w, view scores) {
+    vec unscale = v_all(1 / w->scale);
+    for (size_t i = 0; i < w->queries; i++) {
+        const float *offsets = TG_OFFSETS(w->in, w->head, w->query + i);
+        float *row = row_of(scores, i);
+        for (size_t j = 0; j < w->length; j += LANES)
+            v_put(row, j, v_fma(v_load(offsets, TG_F32, j, w->length - j), unscale, v_get(row, j)));
+    }
+}
+
 static view block_scores(worker *w) {
     w->queries = TG_MIN(BLOCK, w->length - w->query);
     view scores = multiply(w->scores, pack_left(w->left, biased_queries(w, TG_CONTENT_BIAS)),
                            w->keys_t, false);
     if (w->in.biases)
         add_relative_scores(w, scores);
+    if (w->in.offsets.data)
+        add_offsets(w, scores);
     return whole_vectors(scores);
 }
 
