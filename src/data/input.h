@@ -37,4 +37,6 @@ static inline bool tg_input_at_blank(const tg_input *input) {
 
 /* Whether the current row holds nothing but the header's names, in any order. */
 bool tg_input_at_header(const tg_input *input);
+/* Whether each of its cells is the name of its own column. */
+bool tg_input_in_header_order(const tg_input *input);
 void tg_input_close(tg_input *input);

@@ -6,7 +6,8 @@
 #include "data/json_string.h"
 #include "data/source.h"
 
-enum { JSON_FLAGS = JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES };
+/* Jansson refuses an integer past 64 bits, unless it may read it as a real. */
+enum { JSON_FLAGS = JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL };
 enum { KEY_LIMIT = 2000 }; /* every row has a cell for every key that any row has */
 enum { DEPTH_LIMIT = JSON_PARSER_MAX_DEPTH, LONGEST_EXPLAINED_LINE = 1 << 20 };
 
@@ -28,12 +29,15 @@ bool tg_looks_like_json(tg_text line) {
     return line.size == 1 || opens_object(after_first_byte(line));
 }
 
-/* A string's content, a number or a boolean as JSON writes it, and nothing for null. */
-static tg_text spell(const json_t *value, char literal[32]) {
+/* A string's content; an integer or a boolean as `written`; any other number to 15 digits, so that
+ * 0.5 and 0.50 are one label; nothing for null. */
+static tg_text spell(const json_t *value, tg_text written, char literal[32]) {
     if (json_is_string(value))
         return (tg_text){json_string_value(value), json_string_length(value)};
     if (json_is_null(value))
         return tg_span("");
+    if (json_is_boolean(value) || (tg_is_number(written) && !tg_has_byte(written, '.')))
+        return written;
     size_t size = json_dumpb(value, literal, 32, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
     return (tg_text){literal, size};
 }
@@ -119,10 +123,12 @@ static tg_status take_scalar(object_reader *reader, appender *append) {
                            &place, reader->error));
     if (!value)
         return TG_ERROR_FORMAT;
-    *rest = tg_between(rest->data + place.position, tg_end(*rest));
+    tg_text written = {rest->data, (size_t)place.position};
+    *rest = tg_between(tg_end(written), tg_end(*rest));
     char literal[32];
     tg_status status =
-        append ? append(&reader->row->storage, spell(value, literal), reader->error) : TG_OK;
+        append ? append(&reader->row->storage, spell(value, written, literal), reader->error)
+               : TG_OK;
     json_decref(value);
     return status;
 }

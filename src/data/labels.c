@@ -2,6 +2,7 @@
 
 #include "base/monitor.h"
 #include "data/classes.h"
+#include "data/json_string.h"
 #include "data/row.h"
 #include "data/source.h"
 #include "data/spelling.h"
@@ -39,6 +40,7 @@ typedef struct {
     tg_class_table table;
     tg_lists lists; /* for each distinct cell: its groups, and later its classes */
     size_t capacity;
+    tg_buffer unescaped; /* room for one item of a cell */
 } labeler;
 
 static bool starts_with_quote(tg_text text) {
@@ -88,9 +90,12 @@ static const char *commonest_joiner(const tg_label_cells *cells, size_t *holders
     return best;
 }
 
-/* Takes the next item of a bracketed list. Quotes round it protect its commas. */
-static bool take_printed_item(tg_text *rest, tg_text joiner, tg_text *item) {
+/* Takes the next item of a bracketed list. Quotes round it protect its commas, and double ones may
+ * hold JSON's escapes, for which `space` has rest->size bytes. */
+static bool take_printed_item(tg_text *rest, tg_text joiner, char *space, tg_text *item) {
     *rest = tg_trim(*rest);
+    if (tg_take_json_string(rest, space, item))
+        return true;
     const char *close =
         starts_with_quote(*rest) ? memchr(rest->data + 1, *rest->data, rest->size - 1) : NULL;
     if (!close)
@@ -110,6 +115,8 @@ static bool is_missing(const char *missing_labels, tg_text cell) {
 static tg_status add_label(labeler *l, size_t index, tg_text label, tg_error *error) {
     const tg_label_cell *cell = &l->cells->cells[index];
     const char *name = l->dataset->layout.name;
+    if (is_missing(l->options->missing_labels, tg_trim(label)))
+        return TG_OK;
     if (label.size > TG_LABEL_BYTES)
         return tg_fail_at(error, name, cell->first_line,
                           "the label is longer than %d bytes; if that column is not the labels, "
@@ -132,14 +139,15 @@ static tg_status add_label(labeler *l, size_t index, tg_text label, tg_error *er
 static tg_status split_cell(labeler *l, size_t index, tg_error *error) {
     tg_text rest = l->cells->cells[index].text, label;
     l->lists.start[index + 1] = l->lists.start[index];
-    if (is_missing(l->options->missing_labels, rest))
+    if (is_missing(l->options->missing_labels, rest)) /* before a joiner such as / can cut it */
         return TG_OK;
     if (!tg_is_list(rest) && !l->options->multi_label)
         return add_label(l, index, rest, error);
     if (is_bracketed(rest)) {
         rest = without_ends(rest);
         tg_text between = tg_span(is_spaced_numbers(rest) ? " " : ",");
-        while (take_printed_item(&rest, between, &label))
+        TG_CHECK(TG_RESERVE(l->unescaped.data, l->unescaped.capacity, rest.size + 1, error));
+        while (take_printed_item(&rest, between, l->unescaped.data, &label))
             TG_CHECK(add_label(l, index, label, error));
         return TG_OK;
     }
@@ -279,6 +287,7 @@ tg_status tg_assign_labels(tg_dataset *dataset, const tg_label_cells *cells,
         note_joined_labels(&l, monitor);
 done:
     free(class_of);
+    free(l.unescaped.data);
     tg_lists_free(&l.lists);
     tg_class_table_free(&l.table);
     return status;

@@ -133,11 +133,10 @@ static tg_status take_text(tg_records *records, tg_text *text, tg_error *error) 
 /* Concatenated files repeat their header. One in another order would swap the columns. */
 static tg_status skip_header(tg_records *records, tg_error *error) {
     const tg_input *input = &records->input;
-    for (size_t i = 0; i < TG_MIN(input->row.count, input->header.count); i++)
-        if (!tg_same_name(input->row.cells[i], tg_span(input->header.names[i])))
-            return tg_fail_at(error, input->source.name, input->row.line,
-                              "the header comes again with its columns in another order; give "
-                              "every part of the file the same order");
+    if (!tg_input_in_header_order(input))
+        return tg_fail_at(error, input->source.name, input->row.line,
+                          "the header comes again with its columns in another order; give "
+                          "every part of the file the same order");
     tally(records, TG_REPEATED_HEADER);
     return TG_OK;
 }

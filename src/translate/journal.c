@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/json.h"
 
 /* A part: the text that it starts at, the run's tally after it, and its paraphrases. */
 #define PART "{sI sI sI so}"
@@ -49,7 +50,9 @@ static tg_status take_part(json_t *part, tg_augmentation *run, bool *taken, tg_e
 static tg_status take_parts(tg_text file, size_t *sound, tg_augmentation *run, tg_error *error) {
     for (const char *end; (end = memchr(file.data + *sound, '\n', file.size - *sound));) {
         size_t size = (size_t)(end - file.data) - *sound;
-        json_t *part = json_loadb(file.data + *sound, size, JSON_ALLOW_NUL, NULL);
+        json_t *part;
+        TG_CHECK(
+            tg_json_parse((tg_text){file.data + *sound, size}, JSON_ALLOW_NUL, &part, NULL, error));
         bool taken;
         tg_status status = take_part(part, run, &taken, error);
         json_decref(part);

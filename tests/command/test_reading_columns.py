@@ -137,6 +137,14 @@ class Labels(RecordsTest):
         self.assert_noted("2 rows (from line 3) with no label", "'NA' counts as a class")
         self.assertEqual(self.labels(cells, missing_labels="NA"), ["EU", "", "", "#N/A"])
 
+    def test_missing_labels_in_lists(self):
+        self.assertEqual(self.labels(["a, #N/A", "['<NA>']"], multi_label="true"), ["a", ""])
+        for content in (
+            "__label__NA one\n__label__a two\n",
+            '{"text": "one", "label": ["NA"]}\n{"text": "two", "label": ["a"]}\n',
+        ):
+            self.assertEqual(self.rows(content, "-", missing_labels="NA"), [("one",), ("two", "a")])
+
     def test_several_labels(self):
         for joined in ("b,a", "a; b;", "a|b|A", "['a', 'b']", '["b","a"]', "[a, b]"):
             self.assertEqual(self.labels(["a", joined], multi_label="true"), ["a", "a+b"])
@@ -150,6 +158,8 @@ class Labels(RecordsTest):
             ("{'b', 'a'}", "a+b"),
             ('{a,"b c"}', "a+b c"),
             ("{}", ""),
+            (r'["caf\u00e9", "a \"b\", c"]', 'a "b", c+café'),
+            (r'["a\q"]', r"a\q"),
             ("['b' 'a']", "a+b"),
             ("[ 2 14]", "2+14"),
             ("[top 10, 2 x]", "2 x+top 10"),

@@ -82,6 +82,11 @@ class Tables(RecordsTest):
         self.assert_noted("(line 8) skipped as a copy of the header")
         self.assert_refused(CLEAN + "label,text\nbug,it broke\n", "data.csv:8:", "another order")
 
+    def test_a_row_of_numbers_is_no_copy_of_a_numbered_header(self):
+        part = "0,1,2\n0,,2\n1,it broke,0\n2,,1\n"
+        rows = [("", "2"), ("it broke", "0"), ("", "1")]
+        self.assertEqual(self.rows(part * 2, text="1", label="2"), rows * 2)
+
     def test_ragged_rows(self):
         for row, record, note in [
             ("no label here", ("no label here",), "too few cells"),
@@ -183,6 +188,12 @@ class JsonLines(RecordsTest):
         content = "".join(json.dumps({"text": "a\nb", "label": label}) + "\n" for label in labels)
         found = [row[1:] for row in self.rows(content + '{"text": "c"}', "-")]
         self.assertEqual(found, [("3",), ("3",), ("true",), ("0.5",), (), ("x",), ("x",), (), ()])
+
+    def test_an_integer_of_any_size_keeps_its_digits(self):
+        ids = [7, -(2**63) - 1, 2**64 - 1, 10**40]
+        content = "".join(json.dumps({"id": i, "text": "a", "more": [i]}) + "\n" for i in ids)
+        records = self.records(content, "-", "stream", id="id")
+        self.assertEqual([record["id"] for record in records], list(map(str, ids)))
 
     def test_labels_that_begin_past_the_sample(self):
         content = '{"text": "no label yet"}\n' * 600 + '{"text": "here", "grade": "a"}\n'

@@ -1,6 +1,8 @@
 /* Sentences, the journal of a long run, and the way of paraphrases into DoubleMix. */
 #include "support/scratch.h"
 
+#include <errno.h>
+
 #include "api/task.h"
 #include "data/span.h"
 #include "method/neural/double_mix.h"
@@ -119,6 +121,25 @@ static void a_journal_cut_anywhere_resumes(void **state) {
     free(whole);
 }
 
+static void *allocate_nothing(size_t size) {
+    (void)size;
+    errno = ENOMEM;
+    return NULL;
+}
+
+static void a_lack_of_memory_costs_no_finished_work(void **state) {
+    (void)state;
+    tg_journal journal = {0};
+    resume();
+    json_set_alloc_funcs(allocate_nothing, free);
+    tg_status status =
+        tg_journal_open(&journal, "journal", FINGERPRINT, &(tg_augmentation){0}, &test_error);
+    json_set_alloc_funcs(malloc, free);
+    tg_journal_close(&journal);
+    assert_fails(status, TG_ERROR_MEMORY, "out of memory");
+    assert_int_equal(resume(), TEXTS);
+}
+
 static void a_journal_has_one_writer(void **state) {
     (void)state;
     tg_journal first = {0}, second = {0};
@@ -177,6 +198,7 @@ int main(void) {
         cmocka_unit_test(sentences_are_short_and_make_up_the_text),
         cmocka_unit_test(a_paraphrase_that_keeps_too_little_has_strayed),
         scratch_test(a_journal_cut_anywhere_resumes),
+        scratch_test(a_lack_of_memory_costs_no_finished_work),
         scratch_test(a_journal_has_one_writer),
         scratch_test(each_text_is_mixed_with_its_own_paraphrases),
     };
