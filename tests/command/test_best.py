@@ -1,6 +1,7 @@
 """--method best, with the tiny random checkpoints as its encoders."""
 
 import random
+import re
 from unittest import mock
 
 from neural_support import CHECKPOINTS, NeuralTest, rows
@@ -38,6 +39,15 @@ class BestTest(NeuralTest):
         self.assertGreater(self.report("eval", "m.tg", test)["accuracy"], 0.9)
         self.assertNotIn(str(CHECKPOINTS).encode(), self.read("m.tg"))
         self.assertEqual(len(self.report("inspect", "m.tg")["training_curve"]), 12)
+
+    def test_a_second_large_encoder_is_trained_last(self):
+        data = ordered_rows(600, 0)
+        second = {"second_encoder": CHECKPOINTS / "mpnet", "small_encoder": CHECKPOINTS / "roberta"}
+        notes = self.best(data, lead_weight=0, epochs=12, **second)
+        judged = re.findall(r"(\w+) \(\d+ s\): [\d.]+% alone", notes)
+        self.assertEqual(judged, ["fast", "roberta", "bert", "mpnet"])
+        test = self.write_csv("test.csv", ordered_rows(200, 1))
+        self.assertGreater(self.report("eval", "m.tg", test)["accuracy"], 0.9)
 
     def test_a_part_that_adds_nothing_is_dropped(self):
         untrained = {"encoder_rate": 1e-9, "head_rate": 0, "graph": "none", "epochs": 1}
@@ -87,6 +97,14 @@ class BestTest(NeuralTest):
                 notes = self.run_command("train", data, "-o", "m.tg", "--method", "best").stderr
                 self.assertRegex(notes, f"going on without \\S*{encoder}")
                 self.assertEqual(self.predict("m.tg", [one])[0]["label"], "card")
+
+    def test_the_size_of_the_classes_orders_the_large_encoders(self):
+        offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(self.folder / "cache")}
+        for count, order in ((100, ["mpnet", "roberta"]), (2400, ["roberta", "mpnet"])):
+            data = self.write_csv("t.csv", [(f"it is the {i}", "xy"[i % 2]) for i in range(count)])
+            with self.subTest(count), mock.patch.dict("os.environ", offline):
+                notes = self.run_command("train", data, "-o", "m.tg", "--method", "best").stderr
+                self.assertEqual(re.findall(r"going on without \S*(mpnet|roberta)", notes), order)
 
     def test_an_encoder_that_the_user_names_is_needed(self):
         data = self.write_csv("train.csv", rows(30))

@@ -43,7 +43,7 @@ ARGUMENTS = [
 ]
 CHECKPOINT_ARRAYS = {
     "xlgnet": {"position": 40, "seconds": 8, "curve": 48, "stale_steps": 8, "bank": 64},
-    "best": {"headway": 152, "position": 40, "logits0": 64, "known0": 16},
+    "best": {"headway": 176, "position": 40, "logits0": 64, "known0": 16},
 }
 
 

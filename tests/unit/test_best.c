@@ -61,8 +61,13 @@ static void less_time_gives_up_one_thing_after_another(void **state) {
     assert_int_equal(plan.texts.unlabeled, TRAIN);
     plan = tg_make_plan(&task, pace, appetite, 320);
     assert_true(plan.epochs == 5 && !plan.mixes && plan.max_windows == 8);
+    assert_true(tg_plan_is_ample(&task, appetite, &plan));
     plan = tg_make_plan(&task, pace, appetite, 90);
     assert_true(plan.epochs == 6 && plan.max_windows == 1 && plan.max_tokens == 256);
+    assert_false(tg_plan_is_ample(&task, appetite, &plan));
+    assert_true(tg_plan_is_possible(&task, appetite, &plan));
+    plan.max_windows = 0;
+    assert_false(tg_plan_is_possible(&task, appetite, &plan));
     plan = tg_make_plan(&task, pace, appetite, 25);
     assert_true(plan.epochs == 3 && plan.max_tokens == 128 && plan.texts.train == TRAIN);
     plan = tg_make_plan(&task, pace, appetite, 9);
@@ -76,13 +81,13 @@ static void less_time_gives_up_one_thing_after_another(void **state) {
 /* Independent readings: with x = m for the label plus unit noise, the exact weight is m. */
 static void fusion_finds_the_bayes_weights_and_drops_noise(void **state) {
     (void)state;
-    static float logits[TG_MOST_PARTS][VALID * CLASSES], sum[VALID * CLASSES];
-    const double means[TG_MOST_PARTS] = {0.8, -0.2, 1.5};
+    static float logits[3][VALID * CLASSES], sum[VALID * CLASSES];
+    const double means[3] = {0.8, -0.2, 1.5};
     for (int multi_label = 0; multi_label < 2; multi_label++) {
         tg_task task = make_task(10);
         task.multi_label = multi_label;
         tg_random random = {1};
-        for (size_t part = 0; part < TG_MOST_PARTS; part++)
+        for (size_t part = 0; part < TG_COUNT(means); part++)
             for (size_t cell = 0; cell < TG_COUNT(sum); cell++) {
                 double mean = means[part],
                        truth = ids[TRAIN + cell / CLASSES] == (int)(cell % CLASSES);

@@ -1,45 +1,22 @@
-/* Which encoders `best` trains, and for how long. */
+/* How `best` shares its time among the encoders, and trains them. */
 #include <math.h>
 #include <omp.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/monitor.h"
-#include "method/best/language.h"
+#include "method/best/choice.h"
 #include "method/best/parts.h"
 #include "method/neural/footprint.h"
 
-static const struct {
-    const char *english, *multilingual;
-    tg_appetite appetite;
-} ladder[] = {
-    [TG_SMALL_ENCODER] = {"sentence-transformers/all-MiniLM-L6-v2",
-                          "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-                          {2400, 1000}},
-    [TG_LARGE_ENCODER] = {"FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base", {1200, 20000}},
-};
-
-/* Of the time, if the large encoder can use the rest. */
-static const double small_share = 0.2;
+/* Of the time: the small encoder's if a large one can use the rest, and the first large one's if
+ * both can be trained well. */
+static const double small_share = 0.2, large_share = 0.5;
 /* With less time than this, nothing is downloaded or measured. */
 static const double fewest_seconds = 1;
 
-/* An encoder that the user names is the only one, unless they name both. */
-static tg_status name_encoders(tg_lineup *lineup, tg_error *error) {
-    const tg_options *options = lineup->task.options;
-    bool english;
-    TG_CHECK(tg_reads_as_english(lineup->task.texts, lineup->task.train_count, &english, error));
-    const char *wishes[] = {
-        [TG_SMALL_ENCODER] = options->small_encoder, [TG_LARGE_ENCODER] = options->encoder};
-    for (tg_part_slot slot = TG_SMALL_ENCODER; slot <= TG_LARGE_ENCODER; slot++) {
-        const char *name = wishes[slot];
-        if (tg_is(name, "auto"))
-            name = !tg_is(options->encoder, "auto") ? "none"
-                   : english                        ? ladder[slot].english
-                                                    : ladder[slot].multilingual;
-        lineup->parts[slot].encoder = tg_is(name, "none") ? NULL : name;
-    }
-    return TG_OK;
+static tg_appetite appetite_of(tg_part_slot slot) {
+    return slot == TG_SMALL_ENCODER ? (tg_appetite){2400, 1000} : (tg_appetite){1200, 20000};
 }
 
 /* Fetches the configuration, and with `config` NULL the rest. The clock stands still meanwhile. */
@@ -71,26 +48,43 @@ static tg_status measure(tg_lineup *lineup, tg_part_slot slot, tg_pace *pace, tg
 static tg_status excuse(tg_lineup *lineup, tg_part_slot slot, const tg_error *cause,
                         tg_error *error) {
     const char **name = &lineup->parts[slot].encoder;
-    bool ours = *name == ladder[slot].english || *name == ladder[slot].multilingual;
     if (lineup->cancelled && lineup->task.options->keep_partial)
         return TG_OK;
-    if (!ours || cause->status == TG_ERROR_ARGUMENT || cause->status == TG_ERROR_DEVICE ||
-        lineup->cancelled)
+    if (lineup->parts[slot].named || cause->status == TG_ERROR_ARGUMENT ||
+        cause->status == TG_ERROR_DEVICE || lineup->cancelled)
         return tg_fail(error, cause->status, "%s", cause->message);
     tg_note(&lineup->monitor, "warning: going on without %s: %s", *name, cause->message);
     *name = NULL;
     return TG_OK;
 }
 
+/* What this slot's encoder may take of `seconds`, to leave the next one enough. */
+static double fair_share(const tg_lineup *lineup, tg_part_slot slot, const tg_pace *paces,
+                         double seconds) {
+    size_t next = slot + 1;
+    while (next < TG_MOST_PARTS && !lineup->parts[next].encoder)
+        next++;
+    if (next == TG_MOST_PARTS)
+        return 1;
+    double share = slot == TG_SMALL_ENCODER ? small_share : large_share;
+    tg_plan rest =
+        tg_make_plan(&lineup->task, paces[next], appetite_of(next), (1 - share) * seconds);
+    bool worthwhile = slot == TG_SMALL_ENCODER
+                          ? rest.epochs > 0
+                          : tg_plan_is_ample(&lineup->task, appetite_of(next), &rest);
+    return worthwhile ? share : 1;
+}
+
 static void plan_slot(tg_lineup *lineup, tg_part_slot slot, const tg_pace *paces) {
     const tg_task *task = &lineup->task;
     double seconds = tg_lineup_seconds_left(lineup);
-    if (slot == TG_SMALL_ENCODER && lineup->parts[TG_LARGE_ENCODER].encoder &&
-        tg_make_plan(task, paces[TG_LARGE_ENCODER], ladder[TG_LARGE_ENCODER].appetite,
-                     (1 - small_share) * seconds)
-            .epochs)
-        seconds *= small_share;
-    lineup->headway.plan = tg_make_plan(task, paces[slot], ladder[slot].appetite, seconds);
+    seconds *= fair_share(lineup, slot, paces, seconds);
+    tg_plan *plan = &lineup->headway.plan;
+    *plan = tg_make_plan(task, paces[slot], appetite_of(slot), seconds);
+    /* Beside another large encoder, one that is trained in haste adds nothing. */
+    if (slot > TG_LARGE_ENCODER && lineup->headway.trained[TG_LARGE_ENCODER] &&
+        !tg_plan_is_ample(task, appetite_of(slot), plan))
+        plan->epochs = 0;
     lineup->headway.allowed = isfinite(seconds) ? fmax(seconds - paces[slot].opening, 1e-3) : 0;
 }
 
@@ -136,7 +130,7 @@ static tg_status train_slot(tg_lineup *lineup, tg_part_slot slot, const tg_pace 
         lineup->headway.began[slot] = tg_lineup_elapsed(lineup);
         unlink(own.text);
         tg_lineup_save(lineup);
-    } else if (!tg_plan_is_possible(&lineup->task, ladder[slot].appetite, &lineup->headway.plan)) {
+    } else if (!tg_plan_is_possible(&lineup->task, appetite_of(slot), &lineup->headway.plan)) {
         return tg_fail(error, TG_ERROR_ARGUMENT, "%s is damaged; leave out --resume",
                        lineup->checkpoint);
     }
@@ -153,7 +147,7 @@ static tg_status train_slot(tg_lineup *lineup, tg_part_slot slot, const tg_pace 
 }
 
 tg_status tg_train_encoders(tg_lineup *lineup, tg_error *error) {
-    TG_CHECK(name_encoders(lineup, error));
+    TG_CHECK(tg_choose_encoders(&lineup->task, lineup->parts, error));
     if (tg_lineup_seconds_left(lineup) < fewest_seconds)
         return TG_OK;
     tg_error cause;

@@ -85,7 +85,7 @@ static tg_status open_ensemble(const tg_archive *archive, const tg_opening *open
     return status;
 }
 
-/* The last part, which is the strongest, says how much of each text is known. */
+/* The last part says how much of each text is known. */
 static tg_status score(void *state, const tg_text *texts, size_t count, int threads,
                        tg_scores scores, tg_error *error) {
     const ensemble *e = state;

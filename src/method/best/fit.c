@@ -120,7 +120,7 @@ static tg_status fuse(fitting *f, tg_archive *archive, tg_held_out *held_out, tg
     const tg_task *task = &lineup->task;
     TG_CHECK(tg_held_out_new(task, task->train_count, task->valid_count, held_out, error));
     f->pool = (tg_opinion_pool){task, .sum = held_out->scores.logits};
-    for (tg_part_slot slot = TG_FAST_PART; slot <= TG_LARGE_ENCODER; slot++)
+    for (size_t slot = 0; slot < TG_MOST_PARTS; slot++)
         if (lineup->headway.trained[slot]) {
             f->slots[f->pool.parts] = slot;
             f->pool.logits[f->pool.parts++] = lineup->parts[slot].scores.logits;

@@ -5,6 +5,7 @@
 #include "eval/newton.h"
 
 enum { RETREATS = 20 };
+_Static_assert((int)TG_MOST_PARTS <= (int)TG_MAX_WEIGHTS, "each part has a weight");
 
 /* The prior's pull towards equal weights, which decides when there are few texts. */
 static const double pull = 8;

@@ -3,7 +3,7 @@
 
 #include "method/supervision.h"
 
-enum { TG_MOST_PARTS = 3 };
+enum { TG_MOST_PARTS = 4 };
 
 typedef struct {
     const tg_task *task;

@@ -5,10 +5,16 @@
 #include "method/best/plan.h"
 
 /* In order of training. */
-typedef enum { TG_FAST_PART, TG_SMALL_ENCODER, TG_LARGE_ENCODER } tg_part_slot;
+typedef enum {
+    TG_FAST_PART,
+    TG_SMALL_ENCODER,
+    TG_LARGE_ENCODER,
+    TG_SECOND_LARGE_ENCODER
+} tg_part_slot;
 
 typedef struct {
     const char *method, *encoder; /* no encoder for the fast part */
+    bool named;                   /* by the user */
     tg_archive *archive;
     tg_scores scores; /* of the validation texts */
 } tg_part;

@@ -77,3 +77,11 @@ bool tg_plan_is_possible(const tg_task *task, tg_appetite appetite, const tg_pla
            plan->max_windows >= 1 && plan->max_windows <= (size_t)options->max_windows &&
            plan->texts.train >= 1;
 }
+
+bool tg_plan_is_ample(const tg_task *task, tg_appetite appetite, const tg_plan *plan) {
+    size_t epochs =
+        TG_MIN(tg_epochs_for(task, appetite.wanted_steps), (size_t)EPOCHS_BEFORE_CUTTING);
+    return plan->epochs >= epochs && plan->texts.train == task->train_count &&
+           plan->max_tokens == (size_t)task->options->max_tokens &&
+           plan->max_windows == (size_t)task->options->max_windows;
+}

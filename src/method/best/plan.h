@@ -28,3 +28,5 @@ tg_plan tg_make_plan(const tg_task *task, tg_pace pace, tg_appetite appetite, do
 
 /* Whether tg_make_plan could have made it: one that a checkpoint holds may be anything. */
 bool tg_plan_is_possible(const tg_task *task, tg_appetite appetite, const tg_plan *plan);
+/* Whether it gives up no more than DoubleMix and the epochs past four. */
+bool tg_plan_is_ample(const tg_task *task, tg_appetite appetite, const tg_plan *plan);
