@@ -26,7 +26,7 @@ void tg_file_unmap(tg_text *bytes);
 bool tg_write_all(int descriptor, tg_text bytes);
 
 /* Makes the file hold the pieces, one after another, or fails and leaves it as it was. An existing
- * file keeps its permissions, a symbolic link is followed, and readers never see half a file. */
+ * file keeps its permissions, a link to it is followed, and readers never see half a file. */
 TG_MUST_USE tg_status tg_file_write(const char *path, const tg_text *pieces, size_t count,
                                     tg_error *error);
 /* Removes what killed writers of this file left beside it, as tg_file_write also does. */

@@ -8,9 +8,8 @@
  *   TEXT(name, "default", help)                a string */
 #pragma once
 
-#include <string.h>
-
 #include "base/error.h"
+#include "base/span.h"
 
 enum { TG_OPTION_LIMIT = 128, TG_CHOICE_BYTES = 24, TG_OPTION_TEXT_BYTES = 4096 };
 
@@ -26,10 +25,6 @@ struct tg_options {
     bool given[TG_OPTION_LIMIT]; /* set by the caller, so presets leave it alone */
 };
 
-static inline bool tg_is(const char *choice, const char *value) {
-    return strcmp(choice, value) == 0;
-}
-
 void tg_options_init(tg_options *options);
 
 /* A copy of `options`, which may be NULL. */
@@ -44,5 +39,5 @@ static inline tg_options tg_options_or_defaults(const tg_options *options) {
 /* Applies "name=value name=value" to the settings that the caller has not given. */
 void tg_options_preset(tg_options *options, const char *preset);
 
-/* Writes the value of setting `index` so that tg_options_set reads it back unchanged. */
+/* Writes the value of setting `index` as tg_options_set reads it; a number to 15 digits. */
 void tg_options_format(const tg_options *options, size_t index, char text[TG_OPTION_TEXT_BYTES]);

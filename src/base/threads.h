@@ -1,3 +1,4 @@
+/* How many threads to use. */
 #pragma once
 
 /* `requested` if it is positive, else OMP_NUM_THREADS, else the CPUs that this process may use: its

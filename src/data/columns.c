@@ -13,7 +13,7 @@ typedef struct {
     tg_choice *choice;
 } chooser;
 
-static tg_role role_of(const chooser *c, size_t column) {
+static tg_column_role role_of(const chooser *c, size_t column) {
     return tg_suggested_role(tg_span(c->header->names[column]));
 }
 
@@ -198,7 +198,7 @@ static tg_column_list list_text_candidates(const chooser *c) {
     list = (tg_column_list){0};
     size_t best = best_prose(c, false), named = best_prose(c, true);
     for (size_t i = 0; best != TG_NONE && i < c->header->count; i++) {
-        tg_role role = role_of(c, i);
+        tg_column_role role = role_of(c, i);
         bool plausible;
         if (named == TG_NONE)
             plausible = rivals(c, i, best, RIVAL_SHARE) && (i == best || role != TG_ROLE_LABEL) &&

@@ -11,8 +11,7 @@ struct tg_dataset {
     tg_text *ids;         /* [count], or NULL */
     tg_text *paraphrases; /* [count, TG_PARAPHRASES], or NULL */
     size_t *lines;        /* [count]: where each record begins in its source */
-    tg_lists
-        labels; /* [count]: ascending classes; none if unlabelled, else one unless multi_label */
+    tg_lists labels;      /* [count]: ascending classes; at most one unless multi_label */
     bool multi_label;
     const char *label_separator; /* found in the cells, and not given by the setting; or NULL */
     size_t classes;

@@ -1,7 +1,10 @@
 /* An open input: rows in any format. The steps that understand it share this state.
  *
- *   stream -> source -> table | jsonl | fasttext -> input -> records
- *   bytes     lines     rows                        sniff, profile, columns */
+ *   stream -> source -> table | jsonl | fasttext -> input -> records -> labels
+ *   bytes     lines     rows                                            classes
+ *
+ * Before the first record, `sniff` finds the format (with `survey` and `header`), `profile` samples
+ * the rows, and `columns` chooses among them. */
 #pragma once
 
 #include "base/monitor.h"

@@ -2,7 +2,7 @@
 
 #include <utf8proc.h>
 
-#include "data/span.h"
+#include "base/span.h"
 
 enum { ESCAPE_BYTES = sizeof "\\u0000" - 1 };
 enum { FIRST_HIGH = 0xd800, FIRST_LOW = 0xdc00, SURROGATES = 0x400 };

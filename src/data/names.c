@@ -31,16 +31,16 @@ void tg_header_free(tg_header *header) {
     *header = (tg_header){0};
 }
 
-tg_role tg_usual_role(tg_text name) {
+tg_column_role tg_usual_role(tg_text name) {
     if (name.size > USUAL_NAME_BYTES)
         return TG_ROLE_UNKNOWN;
-    for (tg_role role = TG_ROLE_TEXT; role <= TG_ROLE_ID; role++)
+    for (tg_column_role role = TG_ROLE_TEXT; role <= TG_ROLE_ID; role++)
         if (tg_is_listed(name, usual_names[role], " "))
             return role;
     return TG_ROLE_UNKNOWN;
 }
 
-tg_role tg_suggested_role(tg_text name) {
+tg_column_role tg_suggested_role(tg_text name) {
     if (tg_starts_with(name, "label_")) /* label_text is a label spelled out */
         return TG_ROLE_LABEL;
     if (tg_starts_with(name, "Unnamed: ")) /* pandas' index, read back and saved again */

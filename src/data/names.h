@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/memory.h"
+#include "base/span.h"
 #include "data/distinct.h"
-#include "data/span.h"
 
 /* Starts zeroed. */
 typedef struct {
@@ -16,11 +16,11 @@ typedef struct {
 TG_MUST_USE tg_status tg_header_add(tg_header *header, tg_text name, tg_error *error);
 void tg_header_free(tg_header *header);
 
-typedef enum { TG_ROLE_UNKNOWN, TG_ROLE_TEXT, TG_ROLE_LABEL, TG_ROLE_ID } tg_role;
+typedef enum { TG_ROLE_UNKNOWN, TG_ROLE_TEXT, TG_ROLE_LABEL, TG_ROLE_ID } tg_column_role;
 
 /* What a column of exactly this name usually holds. */
-tg_role tg_usual_role(tg_text name);
+tg_column_role tg_usual_role(tg_text name);
 /* The same, also going by the last word: "review_text", "Ticket ID". */
-tg_role tg_suggested_role(tg_text name);
+tg_column_role tg_suggested_role(tg_text name);
 /* Short, and not a sentence. */
 bool tg_looks_like_name(tg_text cell);

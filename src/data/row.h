@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "data/span.h"
+#include "base/span.h"
 
 enum { TG_COLUMN_LIMIT = 100000 };
 

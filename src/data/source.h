@@ -4,7 +4,7 @@
 #include <iconv.h>
 
 #include "base/memory.h"
-#include "data/span.h"
+#include "base/span.h"
 #include "data/stream.h"
 
 enum {

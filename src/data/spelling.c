@@ -3,7 +3,7 @@
 #include <utf8proc.h>
 
 #include "base/memory.h"
-#include "data/span.h"
+#include "base/span.h"
 
 static const char DIGITS[] = "0123456789";
 

@@ -6,22 +6,17 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 
 enum { GZIP_FIRST_BYTE = 0x1f, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
-
-static tg_status system_failure(const tg_stream *stream, tg_error *error) {
-    char reason[128];
-    return tg_fail(error, TG_ERROR_IO, "cannot read %s: %s", stream->name,
-                   strerror_r(errno, reason, sizeof reason));
-}
 
 tg_status tg_stream_open(tg_stream *stream, const char *path, tg_error *error) {
     bool standard = strcmp(path, "-") == 0;
     stream->name = standard ? "standard input" : path;
     stream->descriptor = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     if (stream->descriptor < 0)
-        return system_failure(stream, error);
+        return tg_fail_errno(error, "read", stream->name);
     stream->owned = !standard;
     return TG_OK;
 }
@@ -45,7 +40,7 @@ static tg_status read_raw(tg_stream *stream, void *chunk, size_t *size, tg_error
         if (errno == EAGAIN) /* a parent process may hand down a non-blocking pipe */
             poll_input(stream, -1);
         else if (errno != EINTR)
-            return system_failure(stream, error);
+            return tg_fail_errno(error, "read", stream->name);
     }
     *size = (size_t)got;
     stream->ended = got == 0;

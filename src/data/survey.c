@@ -15,6 +15,7 @@ typedef struct {
     bool spaced, numbered;
 } row_shape;
 
+/* Whether the cell is the name of a column that the settings or the model want. */
 static bool is_asked_for(const tg_input *input, tg_text cell) {
     const tg_options *options = input->options;
     const char *lists[] = {options->text, options->label, options->id, input->preferred.text,

@@ -5,8 +5,6 @@
 #include "base/file.h"
 #include "store/archive_private.h"
 
-enum { ALIGNMENT = 64 };
-
 const char *tg_dtype_name(tg_dtype type) {
     static const char *const names[] = {
         [TG_F32] = "F32", [TG_BF16] = "BF16", [TG_F16] = "F16",  [TG_F64] = "F64", [TG_I8] = "I8",
@@ -70,8 +68,8 @@ bool tg_array_measure(tg_array *array) {
 
 tg_status tg_archive_allocate(tg_archive *archive, size_t bytes, void **data, tg_error *error) {
     char *start;
-    TG_CHECK(TG_ARENA_NEW(&archive->arena, start, bytes + ALIGNMENT, error));
-    *data = start + -(uintptr_t)start % ALIGNMENT;
+    TG_CHECK(TG_ARENA_NEW(&archive->arena, start, bytes + TG_ARRAY_ALIGNMENT, error));
+    *data = start + -(uintptr_t)start % TG_ARRAY_ALIGNMENT;
     return TG_OK;
 }
 
@@ -175,10 +173,9 @@ static float from_f16(uint16_t half) {
     uint32_t exponent = (half >> 10) & 31;
     uint32_t fraction = half & 1023;
     float magnitude = (float)fraction * 0x1p-24f; /* right for zero and subnormals */
-    if (exponent) {
-        uint32_t bits = (exponent == 31 ? 255 : exponent - 15 + 127) << 23 | fraction << 13;
-        memcpy(&magnitude, &bits, sizeof magnitude);
-    }
+    if (exponent)
+        magnitude =
+            tg_float_of((exponent == 31 ? 255 : exponent - 15 + 127) << 23 | fraction << 13);
     return half >> 15 ? -magnitude : magnitude;
 }
 

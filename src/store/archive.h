@@ -18,6 +18,10 @@ typedef struct {
     const void *data;
 } tg_array;
 
+static inline size_t tg_array_bytes(const tg_array *array) {
+    return array->count * tg_dtype_size(array->type);
+}
+
 typedef struct tg_archive tg_archive;
 
 /* `source` names the archive in messages. */

@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "store/archive.h"
 
+enum { TG_ARRAY_ALIGNMENT = 64 };
+
 struct tg_archive {
     const char *source;
     tg_text file;   /* the mapped file that arrays may point into, if any */
@@ -30,10 +32,6 @@ TG_MUST_USE tg_status tg_archive_insert(tg_archive *archive, tg_array array, tg_
 
 /* Sets `count` from the shape; false if the size in bytes would overflow. */
 bool tg_array_measure(tg_array *array);
-
-static inline size_t tg_array_bytes(const tg_array *array) {
-    return array->count * tg_dtype_size(array->type);
-}
 
 /* As safetensors spells it; NULL past the last type. */
 const char *tg_dtype_name(tg_dtype type);

@@ -1,4 +1,4 @@
-/* A pretrained encoder's files, from a folder or from the Hugging Face hub. */
+/* A pretrained encoder's or translator's files, from a folder or from the Hugging Face hub. */
 #pragma once
 
 #include <jansson.h>

@@ -11,8 +11,8 @@ tg_status tg_libcurl_load(tg_libcurl *out, tg_error *error) {
 #undef FIND
     if (!complete)
         return tg_fail(error, TG_ERROR_UNSUPPORTED,
-                       "downloading needs libcurl (%s); install it (libcurl4 on Debian), or give "
-                       "--encoder a folder",
+                       "downloading needs libcurl (%s); install it (libcurl4 on Debian), or name "
+                       "a folder that holds the model",
                        dlerror());
     return TG_OK;
 }

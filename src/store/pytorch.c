@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <zip.h>
 
+#include "base/span.h"
 #include "store/archive_private.h"
 #include "store/pickle.h"
 
@@ -220,7 +221,7 @@ static tg_status read_entries(loader *l, zip_t *zip) {
     tg_text bytes;
     if (zip_name_locate(zip, "byteorder", ZIP_FL_NODIR) >= 0) {
         TG_CHECK(read_entry(l, zip, "", "byteorder", &bytes));
-        if (bytes.size == 3 && memcmp(bytes.data, "big", 3) == 0)
+        if (tg_same_text(bytes, tg_span("big")))
             return tg_fail(l->error, TG_ERROR_UNSUPPORTED,
                            "%s is big-endian; save the weights as model.safetensors",
                            l->archive->source);
@@ -297,14 +298,10 @@ static tg_status add_array(loader *l, const view *tensor) {
     return tg_archive_insert(l->archive, array, l->error);
 }
 
-static bool starts_with(tg_text file, const char *start) {
-    return file.size >= strlen(start) && memcmp(file.data, start, strlen(start)) == 0;
-}
-
 static tg_status read_container(loader *l) {
-    if (starts_with(l->archive->file, ZIP_START))
+    if (tg_starts_with(l->archive->file, ZIP_START))
         return read_zip(l);
-    if (starts_with(l->archive->file, LEGACY_START))
+    if (tg_starts_with(l->archive->file, LEGACY_START))
         return read_legacy(l);
     return tg_fail(l->error, TG_ERROR_FORMAT,
                    "%s is not a PyTorch checkpoint; if it came from git, run `git lfs pull`",

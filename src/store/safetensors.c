@@ -7,8 +7,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "arrays are used as th
 
 enum {
     SIZE_FIELD = sizeof(uint64_t),
-    MAX_HEADER_BYTES = 100000000, /* the format's own limit */
-    ALIGNMENT = 64
+    MAX_HEADER_BYTES = 100000000 /* the format's own limit */
 };
 static const char METADATA[] = "__metadata__";
 
@@ -110,9 +109,9 @@ tg_status tg_safetensors_open(const char *path, tg_archive **out, tg_error *erro
 
 /* ---- Writing ---- */
 
-/* The largest power of two, up to ALIGNMENT, that divides the array's size in bytes. */
+/* The largest power of two, up to TG_ARRAY_ALIGNMENT, that divides the array's size in bytes. */
 static size_t roundness(const tg_array *array) {
-    size_t bytes = tg_array_bytes(array) | ALIGNMENT;
+    size_t bytes = tg_array_bytes(array) | TG_ARRAY_ALIGNMENT;
     return bytes & -bytes;
 }
 
@@ -161,7 +160,7 @@ static tg_status place_arrays(const tg_archive *archive, json_t *header, tg_text
 static tg_status encode_header(const json_t *header, tg_safetensors_image *image, tg_error *error) {
     size_t flags = JSON_COMPACT | JSON_SORT_KEYS;
     size_t json_size = json_dumpb(header, NULL, 0, flags);
-    size_t total = TG_ROUND_UP(SIZE_FIELD + json_size, ALIGNMENT);
+    size_t total = TG_ROUND_UP(SIZE_FIELD + json_size, TG_ARRAY_ALIGNMENT);
     uint64_t padded_size = total - SIZE_FIELD;
     if (padded_size > MAX_HEADER_BYTES)
         return tg_fail(error, TG_ERROR_UNSUPPORTED,

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
-#include "base/options.h"
+#include "base/span.h"
 #include "text/stop_words.h"
 
 /* What cleaning makes of a whole word. */
@@ -76,7 +76,7 @@ void tg_lexicon_free(tg_lexicon *lexicon) {
 static bool ends_sentence(tg_text word) {
     static const char *const marks[] = {".", "!", "?", "。", "।", "؟"};
     for (size_t i = 0; i < TG_COUNT(marks); i++)
-        if (word.size == strlen(marks[i]) && memcmp(word.data, marks[i], word.size) == 0)
+        if (tg_same_text(word, tg_span(marks[i])))
             return true;
     return false;
 }

@@ -1,7 +1,7 @@
 #include "text/stop_words.h"
 
 #include "base/memory.h"
-#include "base/options.h"
+#include "base/span.h"
 #include "text/words.h"
 
 enum { WORDS_PER_STOP_WORD = 100, MOST_STOP_WORDS = 100 };
@@ -29,7 +29,7 @@ tg_status tg_stop_words(const char *language, const tg_vocabulary *words, tg_voc
     if (tg_is(language, "english") || tg_is(language, "en") || tg_is(language, "eng") ||
         tg_is(language, "porter")) {
         tg_word_reader reader;
-        tg_words_begin(&reader, (tg_text){english, sizeof english - 1});
+        tg_words_begin(&reader, tg_span(english));
         for (tg_text word; (word = tg_words_next(&reader)).size;)
             TG_CHECK(tg_vocabulary_add(out, word, &id, error));
         return TG_OK;

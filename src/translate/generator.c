@@ -50,6 +50,6 @@ uint64_t tg_generator_identity(const tg_generator *generator) {
     uint64_t hash = XXH3_64bits(checkpoint->tokenizer_json.data, checkpoint->tokenizer_json.size);
     const tg_array *array;
     for (size_t i = 0; (array = tg_archive_at(checkpoint->weights, i)); i++)
-        hash = XXH3_64bits_withSeed(array->data, array->count * tg_dtype_size(array->type), hash);
+        hash = XXH3_64bits_withSeed(array->data, tg_array_bytes(array), hash);
     return hash;
 }

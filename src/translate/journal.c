@@ -15,8 +15,8 @@
 
 static tg_status append_line(const tg_journal *journal, const char *line, tg_error *error) {
     int file = journal->descriptor;
-    if (tg_write_all(file, (tg_text){line, strlen(line)}) &&
-        tg_write_all(file, (tg_text){"\n", 1}) && fdatasync(file) == 0)
+    if (tg_write_all(file, tg_span(line)) && tg_write_all(file, (tg_text){"\n", 1}) &&
+        fdatasync(file) == 0)
         return TG_OK;
     return tg_fail_errno(error, "write", journal->path);
 }

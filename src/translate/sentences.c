@@ -43,10 +43,8 @@ bool tg_has_strayed(tg_text sentence, tg_text paraphrase) {
 
 /* Whether a full stop after this word is part of it: "J.", "e.g.", "Mr.". */
 static bool is_abbreviation(tg_text word) {
-    static const char *const titles[] = {"mr", "mrs", "ms", "dr", "prof", "st", "vs", "fig"};
-    for (size_t i = 0; i < TG_COUNT(titles); i++)
-        if (word.size == strlen(titles[i]) && strncasecmp(word.data, titles[i], word.size) == 0)
-            return true;
+    if (tg_is_listed(word, "mr mrs ms dr prof st vs fig", " "))
+        return true;
     return (word.size == 1 || (word.size > 1 && word.data[word.size - 2] == '.')) &&
            tg_has_letters(tg_text_between(word, word.size - 1, word.size));
 }
@@ -62,7 +60,7 @@ static bool closes_sentence(tg_text word) {
  * be no more than the end of a wrapped line. Spaced-out marks such as ". . ." stay together. */
 static bool divides(tg_text word, tg_text gap, tg_text after) {
     size_t at = 0;
-    if (memchr(gap.data, '\n', gap.size) && category_at(after, &at) != UTF8PROC_CATEGORY_LL)
+    if (tg_has_byte(gap, '\n') && category_at(after, &at) != UTF8PROC_CATEGORY_LL)
         return true;
     return closes_sentence(word) && !is_one_of(*after.data, ".!?,)");
 }
@@ -90,10 +88,7 @@ static size_t sentence_end(tg_text text) {
     }
     if (last_word)
         return last_clause ? last_clause : last_word;
-    size_t end = TG_SENTENCE_BYTES;
-    while (tg_is_continuation_byte(text.data[end]))
-        end--;
-    return end;
+    return tg_prefix(text, TG_SENTENCE_BYTES).size;
 }
 
 tg_sentence tg_take_sentence(tg_text *rest) {

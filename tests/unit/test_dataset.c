@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "base/options.h"
+#include "base/span.h"
 #include "data/dataset.h"
-#include "data/span.h"
 #include "support/check.h"
 
 enum { MOST_TEXTS = 1200 };

@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "api/task.h"
-#include "data/span.h"
+#include "base/span.h"
 #include "method/neural/double_mix.h"
 #include "translate/journal.h"
 #include "translate/sentences.h"

@@ -4,19 +4,16 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/span.h"
 #include "method/stored_vocabulary.h"
 #include "support/check.h"
 #include "text/corpus.h"
-
-static tg_text text_of(const char *string) {
-    return (tg_text){string, strlen(string)};
-}
 
 /* `expected` has a bar after each word. */
 static void assert_words(const char *text, const char *expected) {
     tg_buffer joined = {0};
     tg_word_reader reader;
-    tg_words_begin(&reader, text_of(text));
+    tg_words_begin(&reader, tg_span(text));
     for (tg_text word; (word = tg_words_next(&reader)).size;) {
         assert_ok(tg_buffer_append(&joined, word.data, word.size, &test_error));
         assert_ok(tg_buffer_append(&joined, "|", 1, &test_error));
@@ -114,7 +111,7 @@ static void vocabulary_is_used_in_place(void **state) {
     (void)state;
     char buffer[16];
     tg_vocabulary built = {0};
-    assert_int_equal(tg_vocabulary_find(&built, text_of("0")), TG_UNKNOWN);
+    assert_int_equal(tg_vocabulary_find(&built, tg_span("0")), TG_UNKNOWN);
     for (int i = 0; i < 2000; i++) {
         int32_t id;
         assert_ok(tg_vocabulary_add(&built, numeral(buffer, i % 1000), &id, &test_error));
@@ -127,7 +124,7 @@ static void vocabulary_is_used_in_place(void **state) {
     tg_vocabulary_free(&built);
     assert_ok(tg_vocabulary_store(&built, archive, "none", &test_error));
     assert_ok(tg_vocabulary_open(archive, "none", &opened, &test_error));
-    assert_int_equal(tg_vocabulary_find(&opened, text_of("0")), TG_UNKNOWN);
+    assert_int_equal(tg_vocabulary_find(&opened, tg_span("0")), TG_UNKNOWN);
     assert_ok(tg_vocabulary_open(archive, "words", &opened, &test_error));
     for (int i = 0; i < 2000; i++)
         assert_int_equal(tg_vocabulary_find(&opened, numeral(buffer, i)),
@@ -160,7 +157,7 @@ static void assert_lists(const tg_lists *lists, const char *expected) {
 
 static void corpus_keeps_the_commonest_words(void **state) {
     (void)state;
-    const tg_text texts[] = {text_of("d b A"), text_of(""), text_of("c a c"), text_of("b a")};
+    const tg_text texts[] = {tg_span("d b A"), tg_span(""), tg_span("c a c"), tg_span("b a")};
     const struct {
         tg_word_limits limits;
         const char *expected;
@@ -170,14 +167,14 @@ static void corpus_keeps_the_commonest_words(void **state) {
             tg_corpus corpus;
             assert_ok(tg_corpus_build(texts, 4, cases[c].limits, threads, &corpus, &test_error));
             assert_lists(&corpus.documents, cases[c].expected);
-            assert_int_equal(tg_vocabulary_find(&corpus.vocabulary, text_of("b")), 1);
+            assert_int_equal(tg_vocabulary_find(&corpus.vocabulary, tg_span("b")), 1);
             tg_corpus_free(&corpus);
         }
 }
 
 static void a_whole_corpus_narrows_to_its_commonest_words(void **state) {
     (void)state;
-    const tg_text texts[] = {text_of("d b A"), text_of(""), text_of("c a c"), text_of("b a d")};
+    const tg_text texts[] = {tg_span("d b A"), tg_span(""), tg_span("c a c"), tg_span("b a d")};
     tg_corpus corpus;
     tg_lists narrow;
     assert_ok(tg_corpus_build(texts, 4, (tg_word_limits){1, 0}, 2, &corpus, &test_error));
@@ -194,7 +191,7 @@ static void minimum_count_grows_with_the_corpus(void **state) {
     tg_buffer text = {0};
     for (int i = 0; i < 300000; i++)
         assert_ok(tg_buffer_append(&text, "a ", 2, &test_error));
-    const tg_text texts[] = {{text.data, text.size}, text_of("b b b c c")};
+    const tg_text texts[] = {{text.data, text.size}, tg_span("b b b c c")};
     tg_corpus corpus;
     assert_ok(tg_corpus_build(texts, 2, (tg_word_limits){0}, 1, &corpus, &test_error));
     assert_int_equal(corpus.vocabulary.count, 2);
@@ -207,7 +204,7 @@ static void encoding_reports_the_known_share(void **state) {
     tg_corpus corpus;
     assert_ok(
         tg_corpus_build(&(tg_text){"a b !", 5}, 1, (tg_word_limits){0}, 1, &corpus, &test_error));
-    const tg_text texts[] = {text_of("B x a y!"), text_of("zzz!"), {0}, text_of("a")};
+    const tg_text texts[] = {tg_span("B x a y!"), tg_span("zzz!"), {0}, tg_span("a")};
     tg_lists lists;
     float known[4];
     assert_ok(tg_encode_words(&corpus.vocabulary, texts, 4, 2, &lists, known, &test_error));

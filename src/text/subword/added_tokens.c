@@ -83,12 +83,12 @@ static tg_status add(tg_spec *spec, const json_t *json, tg_text spelling, tg_add
     TG_CHECK(TG_RESERVE(added->tokens, added->capacity, added->count + 1, spec->error));
     added->tokens[added->count++] = token;
     added->starts_token[(uint8_t)spelling.data[0]] = true;
-    added->spans_words |= memchr(spelling.data, ' ', spelling.size) != NULL;
+    added->spans_words |= tg_has_byte(spelling, ' ');
 
     static const char word[] = "[" TG_PATTERN_WORD "]";
     if (!token.is_single_word || added->word_character)
         return TG_OK;
-    return tg_pattern_compile(spec, (tg_text){word, strlen(word)}, false, &added->word_character);
+    return tg_pattern_compile(spec, tg_span(word), false, &added->word_character);
 }
 
 tg_status tg_added_tokens_read(tg_spec *spec, json_t *json, const tg_normalizer *normalizer,

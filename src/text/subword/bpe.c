@@ -9,8 +9,7 @@ static const uint32_t NONE = UINT32_MAX;
 typedef struct {
     int32_t id;
     uint32_t previous, next;
-    uint32_t
-        rank; /* of the merge with the next symbol; NONE if there is none or this one is gone */
+    uint32_t rank; /* of its merge with the next symbol; NONE without one, or once it is gone */
     int32_t merged_id;
 } symbol;
 

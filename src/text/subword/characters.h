@@ -4,15 +4,12 @@
 #include <utf8proc.h>
 
 #include "base/memory.h"
+#include "base/span.h"
 
 enum { TG_ASCII_END = 0x80, TG_REPLACEMENT_CHARACTER = 0xFFFD };
 
 static inline bool tg_is_ascii_byte(char byte) {
     return (uint8_t)byte < TG_ASCII_END;
-}
-
-static inline bool tg_is_continuation_byte(char byte) {
-    return ((uint8_t)byte & 0xC0) == 0x80;
 }
 
 /* The bytes in the character that starts with `lead`. */
@@ -40,7 +37,7 @@ static inline int32_t tg_next_character(tg_text text, size_t *at) {
 static inline int32_t tg_previous_character(tg_text text, size_t *at) {
     do
         --*at;
-    while (*at > 0 && tg_is_continuation_byte(text.data[*at]));
+    while (*at > 0 && tg_is_continuation(text.data[*at]));
     size_t start = *at;
     return tg_next_character(text, &start);
 }
@@ -61,12 +58,6 @@ static inline bool tg_is_white_space(int32_t character) {
     return character == 0x85 ||
            (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
 }
-
-/* The bytes before the first one that is not ASCII. */
-size_t tg_ascii_prefix(tg_text text);
-
-/* The bytes before the first one that is not UTF-8. */
-size_t tg_valid_prefix(tg_text text);
 
 /* The end of the white space that starts at `at`, and the start of that which ends at `at`. */
 size_t tg_skip_white_space(tg_text text, size_t at);

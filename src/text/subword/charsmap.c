@@ -26,8 +26,7 @@ static size_t children_offset(uint32_t unit) {
 /* An offset that is not the start of a character counts as no entry. */
 static const char *replacement_at(const tg_charsmap *map, size_t offset) {
     tg_text all = map->replacements;
-    return offset < all.size && !tg_is_continuation_byte(all.data[offset]) ? all.data + offset
-                                                                           : NULL;
+    return offset < all.size && !tg_is_continuation(all.data[offset]) ? all.data + offset : NULL;
 }
 
 /* The replacement of the shortest key that `text` starts with, or NULL. The library lets it stand
@@ -79,7 +78,7 @@ tg_status tg_charsmap_read(tg_spec *spec, tg_text base64, tg_charsmap *map) {
     map->units = map->bytes + 4;
     map->unit_count = array_size / 4;
     map->replacements = (tg_text){(const char *)map->units + array_size, size - 4 - array_size};
-    if (tg_valid_prefix(map->replacements) < map->replacements.size)
+    if (!tg_is_utf8(map->replacements))
         return tg_spec_malformed(spec, "%s holds text that is not UTF-8", "precompiled_charsmap");
 
     for (int byte = ' '; byte <= '~'; byte++)
@@ -119,7 +118,7 @@ static tg_status map_grapheme(const tg_charsmap *map, tg_text grapheme, size_t l
     for (size_t at = 0; at < grapheme.size && out->size <= limit;) {
         tg_text character = {grapheme.data + at, tg_character_size(grapheme.data[at])};
         const char *replacement = look_up(map, character);
-        tg_text result = replacement ? (tg_text){replacement, strlen(replacement)} : character;
+        tg_text result = replacement ? tg_span(replacement) : character;
         TG_CHECK(tg_buffer_append(out, result.data, result.size, error));
         at += character.size;
     }

@@ -1,5 +1,6 @@
 #include "text/subword/detokenizer.h"
 
+#include "base/json.h"
 #include "text/subword/characters.h"
 #include "text/subword/spec.h"
 
@@ -15,15 +16,13 @@ static void silence_special_tokens(tg_detokenizer *out) {
 
 tg_status tg_detokenizer_open(tg_text json, const char *source, tg_detokenizer *out,
                               tg_error *error) {
-    out->root = json_loadb(json.data, json.size, JSON_ALLOW_NUL, NULL);
-    if (!out->root)
-        return tg_out_of_memory(error);
+    TG_CHECK(tg_json_parse(json, JSON_ALLOW_NUL, &out->root, NULL, error));
     const char *type;
     json_t *vocabulary;
     if (json_unpack(out->root, "{s{ss ss%} s{so si}}", "decoder", "type", &type, "replacement",
                     &out->space.data, &out->space.size, "model", "vocab", &vocabulary, "unk_id",
                     &out->unknown_id) != 0 ||
-        !tg_spec_is(type, "Metaspace") || !out->space.size)
+        !tg_is(type, "Metaspace") || !out->space.size)
         return tg_fail(error, TG_ERROR_UNSUPPORTED,
                        "%s: only a Unigram tokenizer with the Metaspace decoder can turn ids into "
                        "text; choose another translator",

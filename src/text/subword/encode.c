@@ -26,7 +26,7 @@ static tg_status encode_normalized(const tg_tokenizer *tokenizer, tg_text text, 
 }
 
 static tg_status encode_raw(const tg_tokenizer *tokenizer, tg_text text, tg_subword_work *work) {
-    if (tg_valid_prefix(text) < text.size) {
+    if (!tg_is_utf8(text)) {
         TG_CHECK(tg_map_characters(text, tg_put_character, &work->repaired, work->error));
         text = (tg_text){work->repaired.data, work->repaired.size};
     }

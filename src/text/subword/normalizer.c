@@ -184,8 +184,8 @@ static tg_status read_replace(tg_spec *spec, json_t *json, tg_normalizer *normal
                             is_literal ? "String" : "Regex", &pattern.data, &pattern.size,
                             "content", &content.data, &content.size));
     /* SentencePiece tokenizers replace doubled quotes and runs of spaces, which is harmless. */
-    bool is_harmless = is_literal ? strspn(pattern.data, "`'\"") == pattern.size
-                                  : tg_spec_is(pattern.data, " {2,}");
+    bool is_harmless =
+        is_literal ? strspn(pattern.data, "`'\"") == pattern.size : tg_is(pattern.data, " {2,}");
     normalizer->joins_words |= !is_harmless;
 
     TG_CHECK(add(spec, normalizer, (step){REPLACE}));
@@ -216,18 +216,18 @@ static tg_status read_step(tg_spec *spec, json_t *json, const char *type, void *
                             {"StripAccents", DROP_MARKS},
                             {"Lowercase", LOWERCASE}};
     for (size_t i = 0; i < TG_COUNT(without_settings); i++)
-        if (tg_spec_is(type, without_settings[i].type))
+        if (tg_is(type, without_settings[i].type))
             return add(spec, normalizer,
                        (step){without_settings[i].kind, without_settings[i].form});
-    if (tg_spec_is(type, "Strip"))
+    if (tg_is(type, "Strip"))
         return add(spec, normalizer,
                    (step){STRIP, .left = tg_spec_flag(json, "strip_left", true),
                           .right = tg_spec_flag(json, "strip_right", true)});
-    if (tg_spec_is(type, "BertNormalizer"))
+    if (tg_is(type, "BertNormalizer"))
         return read_bert(spec, json, normalizer);
-    if (tg_spec_is(type, "Replace"))
+    if (tg_is(type, "Replace"))
         return read_replace(spec, json, normalizer);
-    if (tg_spec_is(type, "Precompiled"))
+    if (tg_is(type, "Precompiled"))
         return read_charsmap(spec, json, normalizer);
     return tg_spec_unsupported(spec, "the normalizer \"%.60s\"", type);
 }

@@ -45,13 +45,13 @@ static tg_status read_template(tg_spec *spec, json_t *json, tg_post_processor *o
 
 static tg_status read_step(tg_spec *spec, json_t *json, const char *type, void *target) {
     tg_post_processor *out = target;
-    if (tg_spec_is(type, "ByteLevel")) /* it only trims offsets */
+    if (tg_is(type, "ByteLevel")) /* it only trims offsets */
         return TG_OK;
     if (out->before.count || out->after.count)
         return tg_spec_unsupported(spec, "the post-processor \"%.60s\" after another", type);
-    if (tg_spec_is(type, "TemplateProcessing"))
+    if (tg_is(type, "TemplateProcessing"))
         return read_template(spec, json, out);
-    if (tg_spec_is(type, "BertProcessing") || tg_spec_is(type, "RobertaProcessing"))
+    if (tg_is(type, "BertProcessing") || tg_is(type, "RobertaProcessing"))
         return read_cls_and_sep(spec, json, out);
     return tg_spec_unsupported(spec, "the post-processor \"%.60s\"", type);
 }

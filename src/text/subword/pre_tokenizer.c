@@ -97,7 +97,7 @@ tg_status tg_pre_tokenize(const tg_pre_tokenizer *pre_tokenizer, const tg_piece_
 /* ---- Reading ---- */
 
 static tg_status compile_words(tg_spec *spec, const char *pattern, step *self) {
-    return tg_pattern_compile(spec, (tg_text){pattern, strlen(pattern)}, false, &self->words);
+    return tg_pattern_compile(spec, tg_span(pattern), false, &self->words);
 }
 
 static tg_status read_byte_level(tg_spec *spec, const json_t *json, step *self) {
@@ -118,11 +118,11 @@ static tg_status read_metaspace(tg_spec *spec, json_t *json, step *self) {
     memcpy(self->mark, mark, size);
     self->mark_size = size;
     self->splits_at_marks = tg_spec_flag(json, "split", true);
-    if (tg_spec_is(scheme, "always"))
+    if (tg_is(scheme, "always"))
         self->prepend = PREPEND_ALWAYS;
-    else if (tg_spec_is(scheme, "first"))
+    else if (tg_is(scheme, "first"))
         self->prepend = PREPEND_FIRST;
-    else if (!tg_spec_is(scheme, "never"))
+    else if (!tg_is(scheme, "never"))
         return tg_spec_unsupported(spec, "the prepend_scheme \"%.60s\"", scheme);
     return TG_OK;
 }
@@ -134,15 +134,15 @@ static tg_status read_step(tg_spec *spec, json_t *json, const char *type, void *
     if (all->count == TG_MAX_PRE_TOKENIZERS)
         return tg_spec_unsupported(spec, "a pre-tokenizer of more than %zu steps", all->count);
     step *self = &all->steps[all->count++];
-    if (tg_spec_is(type, "BertPreTokenizer"))
+    if (tg_is(type, "BertPreTokenizer"))
         return compile_words(spec, BERT_WORDS, self);
-    if (tg_spec_is(type, "Whitespace"))
+    if (tg_is(type, "Whitespace"))
         return compile_words(spec, WHITESPACE_WORDS, self);
-    if (tg_spec_is(type, "WhitespaceSplit"))
+    if (tg_is(type, "WhitespaceSplit"))
         return compile_words(spec, WHITESPACE_SPLIT_WORDS, self);
-    if (tg_spec_is(type, "Metaspace"))
+    if (tg_is(type, "Metaspace"))
         return read_metaspace(spec, json, self);
-    if (!tg_spec_is(type, "ByteLevel"))
+    if (!tg_is(type, "ByteLevel"))
         return tg_spec_unsupported(spec, "the pre-tokenizer \"%.60s\"", type);
     all->is_byte_level = true;
     return read_byte_level(spec, json, self);

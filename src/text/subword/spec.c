@@ -30,7 +30,7 @@ tg_status tg_spec_read_steps(tg_spec *spec, json_t *stage, const char *list_key,
     const char *type = json_string_value(json_object_get(stage, "type"));
     if (!type)
         return tg_spec_malformed(spec, "one of the %s has no type", list_key);
-    if (!tg_spec_is(type, "Sequence"))
+    if (!tg_is(type, "Sequence"))
         return read(spec, stage, type, target);
 
     json_t *steps = json_object_get(stage, list_key);

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <jansson.h>
-#include <string.h>
 
 #include "base/error.h"
+#include "base/span.h"
 
 typedef struct {
     const char *source; /* the file's name, for messages */
@@ -47,8 +47,4 @@ static inline bool tg_spec_flag(const json_t *object, const char *key, bool when
 /* `data` is NULL unless `json` is a string. */
 static inline tg_text tg_spec_text(const json_t *json) {
     return (tg_text){json_string_value(json), json_string_length(json)};
-}
-
-static inline bool tg_spec_is(const char *name, const char *expected) {
-    return strcmp(name, expected) == 0;
 }

@@ -19,16 +19,16 @@ static tg_status read_model(tg_spec *spec, json_t *json, tg_tokenizer *tokenizer
         return tg_spec_malformed(spec, "it has no \"%s\", so it is not a tokenizer.json", "model");
     const char *type = model_type(json);
     bool is_byte_level = tokenizer->pre_tokenizer.is_byte_level;
-    if (is_byte_level != tg_spec_is(type, "BPE"))
+    if (is_byte_level != tg_is(type, "BPE"))
         return tg_spec_unsupported(spec, "the model \"%.60s\" %s the ByteLevel pre-tokenizer", type,
                                    is_byte_level ? "with" : "without");
     if (tg_spec_flag(json, "byte_fallback", false))
         return tg_spec_unsupported(spec, "the model \"%.60s\" with byte_fallback", type);
     if (is_byte_level)
         return tg_bpe_read(spec, json, &tokenizer->model);
-    if (tg_spec_is(type, "WordPiece"))
+    if (tg_is(type, "WordPiece"))
         return tg_wordpiece_read(spec, json, &tokenizer->model);
-    if (tg_spec_is(type, "Unigram"))
+    if (tg_is(type, "Unigram"))
         return tg_unigram_read(spec, json, &tokenizer->model);
     return tg_spec_unsupported(spec, "the model \"%.60s\"", type);
 }

@@ -8,7 +8,7 @@ static bool is_too_long(const tg_piece_model *model, tg_text word) {
         return false;
     size_t characters = 0;
     for (size_t at = 0; at < word.size; at++)
-        characters += !tg_is_continuation_byte(word.data[at]);
+        characters += !tg_is_continuation(word.data[at]);
     return characters > model->max_word_characters;
 }
 
@@ -52,7 +52,7 @@ tg_status tg_wordpiece_read(tg_spec *spec, json_t *json, tg_piece_model *model) 
         const char *piece = json_object_iter_key(at);
         int32_t id;
         TG_CHECK(tg_spec_id(spec, json_object_iter_value(at), &id));
-        TG_CHECK(tg_trie_add(spec, &model->pieces, (tg_text){piece, strlen(piece)}, id));
+        TG_CHECK(tg_trie_add(spec, &model->pieces, tg_span(piece), id));
     }
     return tg_trie_node(spec, &model->pieces, prefix, &model->continuation);
 }

@@ -1,28 +1,27 @@
-#include "data/span.h"
+#include "base/span.h"
 
 #include <utf8proc.h>
 
-/* The length of the run of ASCII at the start of `bytes`, taken eight at a time. */
-static size_t ascii_run(const uint8_t *bytes, size_t size) {
-    size_t run = 0;
-    for (uint64_t word; run + sizeof word <= size; run += sizeof word) {
-        memcpy(&word, bytes + run, sizeof word);
-        if (word & 0x8080808080808080U)
+size_t tg_ascii_prefix(tg_text text) {
+    size_t at = 0;
+    for (uint64_t eight; at + sizeof eight <= text.size; at += sizeof eight) {
+        memcpy(&eight, text.data + at, sizeof eight);
+        if (eight & 0x8080808080808080U)
             break;
     }
-    while (run < size && bytes[run] < 0x80)
-        run++;
-    return run;
+    while (at < text.size && (uint8_t)text.data[at] < 0x80)
+        at++;
+    return at;
 }
 
 bool tg_is_utf8(tg_text text) {
-    const uint8_t *bytes = (const uint8_t *)text.data;
     for (size_t at = 0; at < text.size;) {
+        tg_text rest = {text.data + at, text.size - at};
+        const uint8_t *bytes = (const uint8_t *)rest.data;
         utf8proc_int32_t character;
-        utf8proc_ssize_t left = (utf8proc_ssize_t)(text.size - at);
-        utf8proc_ssize_t step = bytes[at] < 0x80
-                                    ? (utf8proc_ssize_t)ascii_run(bytes + at, (size_t)left)
-                                    : utf8proc_iterate(bytes + at, left, &character);
+        utf8proc_ssize_t step =
+            *bytes < 0x80 ? (utf8proc_ssize_t)tg_ascii_prefix(rest)
+                          : utf8proc_iterate(bytes, (utf8proc_ssize_t)rest.size, &character);
         if (step < 0)
             return false;
         at += (size_t)step;
