@@ -42,11 +42,15 @@ static tg_status request_open(request *r, const tg_http_settings *settings, cons
         snprintf(header, sizeof header, "Authorization: Bearer %s", settings->token);
         r->headers = r->curl.slist_append(NULL, header);
     }
-    if (!r->handle || (*settings->token && !r->headers)) {
+    /* libcurl copies the strings, so setting one can fail. */
+    if (!r->handle || (*settings->token && !r->headers) ||
+        r->curl.easy_setopt(r->handle, CURLOPT_URL, url) == CURLE_OUT_OF_MEMORY ||
+        (settings->certificates &&
+         r->curl.easy_setopt(r->handle, CURLOPT_CAINFO, settings->certificates) ==
+             CURLE_OUT_OF_MEMORY)) {
         request_close(r);
         return tg_out_of_memory(error);
     }
-    r->curl.easy_setopt(r->handle, CURLOPT_URL, url);
     r->curl.easy_setopt(r->handle, CURLOPT_HTTPHEADER, r->headers);
     r->curl.easy_setopt(r->handle, CURLOPT_USERAGENT, "textgraft/" TG_VERSION);
     r->curl.easy_setopt(r->handle, CURLOPT_FOLLOWLOCATION, 1L);
@@ -57,8 +61,6 @@ static tg_status request_open(request *r, const tg_http_settings *settings, cons
     r->curl.easy_setopt(r->handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_SECONDS);
     r->curl.easy_setopt(r->handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
     r->curl.easy_setopt(r->handle, CURLOPT_LOW_SPEED_TIME, timeout);
-    if (settings->certificates)
-        r->curl.easy_setopt(r->handle, CURLOPT_CAINFO, settings->certificates);
     return TG_OK;
 }
 

@@ -155,7 +155,7 @@ static tg_status publish(const tg_hub *hub, const download *d, tg_path *link, tg
 
 /* The etag is the SHA-256 of a large file, and git's SHA-1 of "blob SIZE\0BYTES" for a small one.
  */
-static bool matches_etag(tg_text bytes, const char *etag) {
+static tg_status check_etag(tg_text bytes, const char *etag, bool *matches, tg_error *error) {
     bool is_git = strlen(etag) == SHA1_DIGITS;
     char prefix[32];
     size_t prefix_size = (size_t)snprintf(prefix, sizeof prefix, "blob %zu", bytes.size) + 1;
@@ -167,10 +167,13 @@ static bool matches_etag(tg_text bytes, const char *etag) {
                   EVP_DigestUpdate(hash, bytes.data, bytes.size) &&
                   EVP_DigestFinal_ex(hash, digest, &digest_size);
     EVP_MD_CTX_free(hash);
+    if (!hashed)
+        return tg_out_of_memory(error);
     char digits[2 * EVP_MAX_MD_SIZE + 1] = "";
-    for (size_t i = 0; hashed && i < digest_size; i++)
+    for (size_t i = 0; i < digest_size; i++)
         snprintf(digits + 2 * i, 3, "%02x", digest[i]);
-    return strcmp(digits, etag) == 0;
+    *matches = strcmp(digits, etag) == 0;
+    return TG_OK;
 }
 
 /* A blob gets its name only once it is verified. */
@@ -186,8 +189,10 @@ static tg_status download_blob(const tg_hub *hub, const download *d, tg_error *e
         TG_CHECK(tg_http_download(&hub->settings.http, d->url.text, partial.text, d->monitor,
                                   stage.text, error));
         TG_CHECK(tg_file_map(partial.text, &bytes, error));
-        bool intact = matches_etag(bytes, d->facts.etag);
+        bool intact;
+        tg_status status = check_etag(bytes, d->facts.etag, &intact, error);
         tg_file_unmap(&bytes);
+        TG_CHECK(status);
         if (intact)
             return rename(partial.text, d->blob.text) == 0
                        ? TG_OK
@@ -303,8 +308,12 @@ tg_status tg_hub_fetch(tg_hub *hub, const char *file, const tg_monitor *monitor,
 
     download d = {file, monitor};
     TG_CHECK(file_url(hub, &d, error));
-    if (hub->unreachable.status != TG_OK ||
-        tg_http_head(&hub->settings.http, d.url.text, &d.facts, &hub->unreachable) != TG_OK)
+    tg_status status = hub->unreachable.status;
+    if (status == TG_OK)
+        status = tg_http_head(&hub->settings.http, d.url.text, &d.facts, &hub->unreachable);
+    if (status == TG_ERROR_MEMORY)
+        return tg_out_of_memory(error);
+    if (status != TG_OK)
         return use_cache_only(hub, file, monitor, path, error);
     if (d.facts.status < 400)
         return accept_answer(hub, &d, path, error);
