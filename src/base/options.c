@@ -177,6 +177,11 @@ tg_status tg_options_set(tg_options *options, const char *name, const char *valu
     return TG_OK;
 }
 
+bool tg_options_given(const tg_options *options, const char *name) {
+    const declaration *option = find(name);
+    return options && option && options->given[option - declarations];
+}
+
 void tg_options_free(tg_options *options) {
     free(options);
 }
