@@ -26,14 +26,14 @@ typedef struct {
 
 /* ---- What was asked for ---- */
 
-/* A model's vectors were fixed in training, so only reading and drawing can be changed. */
+/* A model's vectors were fixed in training, so only reading, running and drawing can change. */
 static tg_status check_settings_of_model(const invocation *call, tg_error *error) {
     const tg_option_info *setting;
     for (size_t i = 0; (setting = tg_option_at(i)); i++) {
         const char *name = setting->name;
         bool of_map = strcmp(setting->group, "map") == 0 || strcmp(name, "seed") == 0;
         bool applies = strcmp(setting->group, "reading") == 0 || strcmp(name, "threads") == 0 ||
-                       (of_map && call->plot);
+                       strcmp(name, "device") == 0 || (of_map && call->plot);
         if (!applies && tg_options_given(call->options, name))
             return fail(error, TG_ERROR_ARGUMENT, "'%s' cannot change a saved model's vectors; %s",
                         name, of_map ? "it applies to --plot" : "give it to train");

@@ -133,7 +133,7 @@ class MethodTest(EmbedTest):
         arguments = ("embed", self.train(), "train.csv")
         self.assert_fails(*arguments, SHORT_WALKS, saying="'walk_length' cannot change", status=2)
         self.assert_fails(*arguments, "--seed=2", saying="it applies to --plot", status=2)
-        self.run_command(*arguments, "--threads=1", "--set=header=yes")
+        self.run_command(*arguments, "--threads=1", "--device=cpu", "--set=header=yes")
 
     def test_walk_vectors_need_no_labels_and_follow_the_seed(self):
         rows = topic_rows(60)
