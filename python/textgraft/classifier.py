@@ -3,7 +3,7 @@
 import copy
 import inspect
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
@@ -151,6 +151,7 @@ class TextClassifier:
         return model.vectors(texts, threads)
 
     def fit_transform(self, X: Iterable[Any], y: Iterable[Any], **more: Any) -> NDArray[np.float32]:
+        X = list(X) if isinstance(X, Iterator) else X  # it is read twice
         return self.fit(X, y, **more).transform(X)
 
     def score(

@@ -47,6 +47,10 @@ class TextsTest(PythonTest):
             probabilities = TextClassifier().fit(make(X), make(Y)).predict_proba(make(X))
             np.testing.assert_array_equal(probabilities, expected)
 
+    def test_fit_transform_gives_a_row_for_each_text_of_an_iterator(self):
+        expected = TextClassifier().fit(X, Y).transform(X)
+        np.testing.assert_array_equal(TextClassifier().fit_transform(iter(X), Y), expected)
+
     def test_a_text_scores_the_same_alone_as_among_thousands(self):
         classifier, texts = TextClassifier().fit(X, Y), topic_data(3000, seed=1)[0]
         alone = [classifier.predict_proba([text])[0] for text in texts]
