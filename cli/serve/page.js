@@ -65,6 +65,7 @@ async function classify(text, label) {
     showPrediction(text, predictions[0]);
     showExplanation(text, report);
   } catch (error) {
+    if (turn !== latest) return;
     problem = `No answer: ${error.message}`;
   }
   Object.assign(byId("problem"), { textContent: problem, hidden: !problem });

@@ -120,3 +120,19 @@ class TryingATextOut(ServeTest, BrowserTest):
         page.wait_for("byId('question').textContent.includes('__proto__')")
         self.assertIn("late", page.texts("#words .for"))
         self.assertFalse(page.value(HAS_RUN))
+
+    def test_a_late_failure_does_not_hide_a_newer_answer(self):
+        self.serve(self.train())
+        self.browser.open(f"http://127.0.0.1:{self.port}/")
+        hidden = self.browser.value("""(async () => {
+            const usual = ask;
+            let fail;
+            ask = () => new Promise((_, reject) => { fail = reject; });
+            const older = classify("parcel");
+            ask = usual;
+            await classify("refund");
+            fail(new Error("late"));
+            await older;
+            return byId("result").hidden;
+        })()""")
+        self.assertIs(hidden, False)
