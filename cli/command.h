@@ -1,4 +1,5 @@
-/* The commands, and what the command line tells them. */
+/* The commands, and what the command line tells them. The command uses only the library's public
+ * header, so it has its own COUNT, CHECK, fail, note and buffer where src/base has the like. */
 #pragma once
 
 #include <stdio.h>

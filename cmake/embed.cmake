@@ -1,5 +1,5 @@
 # embed_files(TARGET FOLDER) compiles the web files under FOLDER into TARGET. The generated header
-# "embedded.h" declares FOLDER/report/page.css as `const char report_page_css[]`, ended by a NUL.
+# "embedded.h" declares FOLDER/html/page.css as `const char html_page_css[]`, ended by a NUL.
 # Both files are written while configuring, so that the linter finds them before any build.
 function(embed_files target folder)
   file(GLOB_RECURSE paths CONFIGURE_DEPENDS RELATIVE ${folder}

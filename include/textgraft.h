@@ -188,9 +188,9 @@ enum { TG_PARAPHRASES = 2 };
 TG_API const tg_text *tg_dataset_paraphrases(const tg_dataset *dataset);
 
 /* Replaces the dataset's paraphrases by round-trip translations. The settings of the group
- * "translate" apply, with `seed`, `precision` and `threads`. Finished work is appended to the file
- * `journal`, unless that is NULL, and a later call resumes from it; the caller deletes it. A
- * journal of other texts or settings is refused. */
+ * "translate" apply, with `seed`, `precision`, `device` and `threads`. Finished work is appended to
+ * the file `journal`, unless that is NULL, and a later call resumes from it; the caller deletes it.
+ * A journal of other texts or settings is refused. */
 TG_API tg_status tg_dataset_augment(tg_dataset *dataset, const char *journal,
                                     const tg_options *options, const tg_monitor *monitor,
                                     tg_error *error);

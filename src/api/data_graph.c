@@ -41,14 +41,6 @@ static void rank_nodes(const tg_csr *graph, node *nodes) {
     qsort(nodes, graph->rows, sizeof *nodes, by_falling_degree);
 }
 
-/* Takes both arguments. NULL if either is, or if memory runs out. */
-static json_t *appended(json_t *list, json_t *item) {
-    if (json_array_append_new(list, item) == 0)
-        return list;
-    json_decref(list);
-    return NULL;
-}
-
 /* The bins double in width, so that a power law shows as a steady fall. */
 static json_t *describe_degrees(const node *nodes, size_t connected) {
     json_t *bins = json_array();
@@ -56,9 +48,9 @@ static json_t *describe_degrees(const node *nodes, size_t connected) {
         size_t before = left;
         while (left && nodes[left - 1].degree < 2 * from)
             left--;
-        bins = appended(bins, json_pack("{s:I, s:I, s:I}", "from", (json_int_t)from, "to",
-                                        (json_int_t)(2 * from - 1), "words",
-                                        (json_int_t)(before - left)));
+        tg_json_append(&bins,
+                       json_pack("{s:I, s:I, s:I}", "from", (json_int_t)from, "to",
+                                 (json_int_t)(2 * from - 1), "words", (json_int_t)(before - left)));
     }
     return bins;
 }
@@ -67,7 +59,7 @@ static json_t *describe_hubs(const node *nodes, size_t connected, const tg_vocab
     json_t *hubs = json_array();
     for (size_t i = 0; i < TG_MIN(connected, HUBS); i++) {
         tg_text word = tg_vocabulary_string(words, nodes[i].word);
-        hubs = appended(hubs, json_pack("{s:s%, s:I}", "word", word.data, word.size, "degree",
+        tg_json_append(&hubs, json_pack("{s:s%, s:I}", "word", word.data, word.size, "degree",
                                         (json_int_t)nodes[i].degree));
     }
     return hubs;

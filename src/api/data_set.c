@@ -120,12 +120,10 @@ tg_status tg_dataset_new(const tg_text *texts, size_t count, const tg_text *labe
     tg_status status;
     builder b = {0};
     tg_buffer cell = {0};
-    tg_options *defaults = NULL;
-    if (!options)
-        TG_TRY(tg_options_new(&defaults, error));
+    tg_options settings = tg_options_or_defaults(options);
     TG_TRY(TG_NEW(b.dataset, 1, error));
     tg_text columns;
-    TG_TRY(keep(b.dataset, tg_span(options ? options->text : ""), &columns, error));
+    TG_TRY(keep(b.dataset, tg_span(settings.text), &columns, error));
     b.dataset->layout = (tg_layout){"memory", "memory", .columns = {columns.data, ""}};
     for (size_t i = 0; i < count; i++) {
         size_t label_count = !labels ? 0 : label_counts ? label_counts[i] : 1;
@@ -133,10 +131,9 @@ tg_status tg_dataset_new(const tg_text *texts, size_t count, const tg_text *labe
         if (labels)
             labels += label_count;
     }
-    TG_TRY(tg_assign_labels(b.dataset, &b.cells, options ? options : defaults, monitor, error));
+    TG_TRY(tg_assign_labels(b.dataset, &b.cells, &settings, monitor, error));
 done:
     free(cell.data);
-    tg_options_free(defaults);
     return conclude(&b, status, dataset);
 }
 

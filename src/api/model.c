@@ -206,12 +206,17 @@ tg_status tg_model_label_rules(const tg_model *model, tg_options *options, tg_er
     return TG_OK;
 }
 
-tg_status tg_model_describe(tg_model *model, const char *key, json_t *value, tg_error *error) {
+tg_status tg_store_description(tg_archive *archive, json_t *description, tg_error *error) {
     char *text;
-    if (json_object_set_new(model->description, key, value))
-        return tg_out_of_memory(error);
-    TG_CHECK(tg_json_to_text(json_incref(model->description), &text, error));
-    tg_status status = tg_archive_set_text(model->archive, TG_DESCRIPTION_KEY, text, error);
+    TG_CHECK(tg_json_to_text(description, &text, error));
+    tg_status status = tg_archive_set_text(archive, TG_DESCRIPTION_KEY, text, error);
     free(text);
     return status;
+}
+
+tg_status tg_model_extend_description(tg_model *model, const char *key, json_t *value,
+                                      tg_error *error) {
+    if (json_object_set_new(model->description, key, value))
+        return tg_out_of_memory(error);
+    return tg_store_description(model->archive, json_incref(model->description), error);
 }

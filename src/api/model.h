@@ -35,9 +35,12 @@ const tg_text *tg_trim_texts(const tg_text *texts, size_t count, tg_text *trimme
 TG_MUST_USE tg_status tg_model_lend_setting(const tg_model *model, const char *name,
                                             tg_options *options, tg_error *error);
 
-/* Adds to the description of a model that is not yet shared. Takes `value`, which may be NULL. */
-TG_MUST_USE tg_status tg_model_describe(tg_model *model, const char *key, json_t *value,
-                                        tg_error *error);
+/* Takes `description`. */
+TG_MUST_USE tg_status tg_store_description(tg_archive *archive, json_t *description,
+                                           tg_error *error);
+/* For a model that is not yet shared. Takes `value`, which may be NULL. */
+TG_MUST_USE tg_status tg_model_extend_description(tg_model *model, const char *key, json_t *value,
+                                                  tg_error *error);
 
 /* Whether labels that differ only in letter case were kept apart in training. */
 bool tg_model_keeps_case(const tg_model *model);

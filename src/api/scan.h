@@ -1,13 +1,7 @@
-/* Classifying many texts in constant memory, with progress and a note of any that were truncated.
- */
+/* Classifying many texts in constant memory, with progress and a note of any truncation. */
 #pragma once
 
 #include "base/error.h"
-
-/* For a step whose progress matters, but whose notes would confuse. */
-static inline tg_monitor tg_without_notes(const tg_monitor *monitor) {
-    return monitor ? (tg_monitor){NULL, monitor->progress, monitor->context} : (tg_monitor){0};
-}
 
 typedef struct {
     size_t first, count;

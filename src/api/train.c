@@ -103,7 +103,7 @@ static tg_status choose_thresholds(training *run, tg_error *error) {
     return TG_OK;
 }
 
-static tg_status store_description(training *run, const tg_dataset *data, tg_error *error) {
+static tg_status describe(training *run, const tg_dataset *data, tg_error *error) {
     const tg_task *task = &run->task;
     /* clang-format off */
     json_t *description = json_pack(
@@ -129,11 +129,7 @@ static tg_status store_description(training *run, const tg_dataset *data, tg_err
         json_decref(description);
         return tg_out_of_memory(error);
     }
-    char *text;
-    TG_CHECK(tg_json_to_text(description, &text, error));
-    tg_status status = tg_archive_set_text(run->archive, TG_DESCRIPTION_KEY, text, error);
-    free(text);
-    return status;
+    return tg_store_description(run->archive, description, error);
 }
 
 static void training_free(training *run) {
@@ -176,7 +172,7 @@ tg_status tg_train(const tg_dataset *data, const tg_dataset *valid, const tg_dat
         tg_compare_with_fast(task, run->held_out.scores.logits);
     TG_TRY(calibrate(run, error));
     TG_TRY(choose_thresholds(run, error));
-    TG_TRY(store_description(run, data, error));
+    TG_TRY(describe(run, data, error));
     status = tg_model_open(run->archive, run->options.device, model, error);
     run->archive = NULL;
 done:

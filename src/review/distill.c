@@ -162,7 +162,7 @@ static tg_status train_student(distillery *d, tg_model **student, tg_error *erro
             d->lessons.data.multi_label ? "micro F1" : "accuracy", d->valid->labeled_count,
             100 * teacher, 100 * taught, 100 * untaught);
     /* clang-format off */
-    return tg_model_describe(*student, "distillation", json_pack("{s:O, s:I, s:f, s:f}",
+    return tg_model_extend_description(*student, "distillation", json_pack("{s:O, s:I, s:f, s:f}",
         "teacher", json_object_get(d->teacher->description, "method"),
         "texts", (json_int_t)taught_count,
         "teacher_micro_f1", teacher,

@@ -3,6 +3,11 @@
 
 #include "base/options.h"
 
+/* For a step whose progress matters, but whose notes would confuse. */
+static inline tg_monitor tg_without_notes(const tg_monitor *monitor) {
+    return monitor ? (tg_monitor){NULL, monitor->progress, monitor->context} : (tg_monitor){0};
+}
+
 /* The trainings would overwrite each other's checkpoint, and half of one is of no use. */
 static inline tg_status tg_refuse_checkpoints(const tg_options *options, tg_error *error) {
     if (!*options->checkpoint && !options->resume && !options->keep_partial)
