@@ -1,4 +1,4 @@
-/* Growing memory for the command, which ends if there is none left. */
+/* Growing memory for the command, which ends if there is none left. Only the server goes on. */
 #pragma once
 
 #include <string.h>
@@ -14,13 +14,18 @@ void *allocated(void *memory);
 typedef struct {
     char *data;
     size_t size, capacity;
+    bool may_fail; /* if set, a lack of memory sets `failed`, and the process goes on */
+    bool failed;   /* some bytes are missing, so check this before using any */
 } buffer;
 
-void buffer_grow(buffer *bytes, size_t more);
+/* For a writer that lacked the memory to write to `bytes`. */
+void buffer_fail(buffer *bytes);
+/* False only if the buffer may fail. */
+bool buffer_grow(buffer *bytes, size_t more);
 
 static inline void put_bytes(buffer *out, const char *data, size_t size) {
-    if (size >= out->capacity - out->size)
-        buffer_grow(out, size);
+    if (size >= out->capacity - out->size && !buffer_grow(out, size))
+        return;
     memcpy(out->data + out->size, data, size);
     out->size += size;
 }

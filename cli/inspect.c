@@ -212,7 +212,7 @@ static void print_model(json_t *report) {
 static tg_status inspect_model(const invocation *call, tg_error *error) {
     tg_model *model;
     CHECK(tg_model_load(call->operands[0], &model, error));
-    print_report(call, json_loads(tg_model_description(model), 0, NULL), print_model);
+    print_report(call, description_of(model), print_model);
     tg_model_free(model);
     return TG_OK;
 }

@@ -81,11 +81,8 @@ void put_header(buffer *out, const record_format *format) {
     put_string(out, format->with_ids ? "id," : "");
     put_string(out, format->multi_label ? "labels" : "label");
     put_string(out, ",confidence,abstain");
-    for (size_t rank = 1; rank <= format->top_k; rank++) {
-        char names[64];
-        snprintf(names, sizeof names, ",label_%zu,confidence_%zu", rank, rank);
-        put_string(out, names);
-    }
+    for (size_t rank = 1; rank <= format->top_k; rank++)
+        put_format(out, ",label_%zu,confidence_%zu", rank, rank);
     put_char(out, '\n');
 }
 
@@ -168,7 +165,11 @@ size_t count_truncated(const tg_prediction *predictions, size_t count) {
 
 void put_records(buffer *out, const record_format *format, const tg_batch *batch,
                  const tg_prediction *predictions, const float *probabilities) {
-    record_writer writer = {out, .ranking = allocate(format->classes, sizeof(int32_t))};
+    record_writer writer = {out, .ranking = calloc(format->classes, sizeof(int32_t))};
+    if (!writer.ranking) {
+        buffer_fail(out);
+        return;
+    }
     for (size_t i = 0; i < batch->count; i++) {
         const float *row = probabilities + i * format->classes;
         size_t label_count = (size_t)predictions[i].label_count;

@@ -29,6 +29,10 @@ void put_json(buffer *out, const json_t *json, size_t flags) {
         allocated(NULL);
 }
 
+json_t *description_of(const tg_model *model) {
+    return allocated(json_loads(tg_model_description(model), 0, NULL));
+}
+
 json_t *file_name_of(const char *path) {
     const char *slash = strrchr(path, '/');
     errno = 0;

@@ -12,6 +12,9 @@ void print_report(const invocation *call, json_t *report, void (*print_text)(jso
 /* On one line, in ASCII. `flags` are further ones of Jansson's. */
 void put_json(buffer *out, const json_t *json, size_t flags);
 
+/* A new reference. */
+json_t *description_of(const tg_model *model);
+
 /* The last part of a path, as a JSON string; NULL unless it is UTF-8. */
 json_t *file_name_of(const char *path);
 

@@ -20,7 +20,7 @@ static void put_data(buffer *page, const invocation *call, const tg_model *model
     json_t *all = allocated(json_pack("{s:o?, s:o?, s:o, s:O}",
         "model_file", file_name_of(call->operands[0]),
         "data_file", file_name_of(tg_dataset_layout(data)->name),
-        "model", json_loads(tg_model_description(model), 0, NULL),
+        "model", description_of(model),
         "scores", report));
     /* clang-format on */
     buffer json = {0};

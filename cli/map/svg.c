@@ -55,7 +55,7 @@ static void put_subtitle(buffer *out, const text_map *map, const map_layout *lay
     put_count(out, total);
     put_string(out, total == 1 ? " text" : " texts");
     if (map->model) {
-        json_t *description = allocated(json_loads(tg_model_description(map->model), 0, NULL));
+        json_t *description = description_of(map->model);
         put_string(out, " \u00b7 vectors of the ");
         put_markup(out, text_of(string_in(description, "method")));
         put_string(out, " model");

@@ -1,10 +1,14 @@
 /* The replies that come from the model. */
 #include <stdlib.h>
 
-#include "../report.h"
+#include "../escape.h"
 #include "server.h"
 
 static void refuse_for(exchange *request, const tg_error *error) {
+    if (error->status == TG_ERROR_MEMORY) {
+        refuse_for_memory(request);
+        return;
+    }
     unsigned status = error->status == TG_ERROR_ARGUMENT ? MHD_HTTP_BAD_REQUEST
                       : error->status == TG_ERROR_FORMAT ? MHD_HTTP_CONTENT_TOO_LARGE
                                                          : MHD_HTTP_INTERNAL_SERVER_ERROR;
@@ -20,11 +24,13 @@ static void put_predictions(const server *state, exchange *request,
     buffer_grow(out, 256);
     put_string(out, "{\"predictions\":[");
     put_records(out, &format, &(tg_batch){request->count}, predictions, probabilities);
+    request->status = MHD_HTTP_OK;
+    if (out->failed)
+        return;
     out->size -= request->count > 0;
     for (char *end = out->data; (end = memchr(end, '\n', (size_t)(out->data + out->size - end)));)
         *end = ',';
     put_string(out, "]}\n");
-    request->status = MHD_HTTP_OK;
 }
 
 void answer_predictions(void *context, exchange *batch) {
@@ -32,16 +38,18 @@ void answer_predictions(void *context, exchange *batch) {
     size_t count = 0, classes = state->format.classes;
     for (const exchange *request = batch; request; request = request->next)
         count += request->count;
-    tg_text *texts = allocate(count, sizeof *texts);
-    tg_prediction *predictions = allocate(count, sizeof *predictions);
-    float *probabilities = allocate(count * classes, sizeof *probabilities);
-    size_t first = 0;
-    for (const exchange *request = batch; request; first += request->count, request = request->next)
-        memcpy(texts + first, request->texts, request->count * sizeof *texts);
-
-    tg_error error;
-    tg_status status =
-        tg_predict(state->model, texts, count, state->threads, predictions, probabilities, &error);
+    size_t room = count ? count : 1, first = 0;
+    tg_text *texts = calloc(room, sizeof *texts);
+    tg_prediction *predictions = calloc(room, sizeof *predictions);
+    float *probabilities = calloc(room * classes, sizeof *probabilities);
+    tg_error error = {TG_ERROR_MEMORY};
+    tg_status status = error.status;
+    if (texts && predictions && probabilities) {
+        for (exchange *request = batch; request; first += request->count, request = request->next)
+            memcpy(texts + first, request->texts, request->count * sizeof *texts);
+        status = tg_predict(state->model, texts, count, state->threads, predictions, probabilities,
+                            &error);
+    }
     if (status == TG_OK)
         count_batch(&state->counts, predictions, count);
     first = 0;
@@ -73,14 +81,11 @@ void answer_explanations(void *context, exchange *batch) {
 }
 
 void answer_health(const server *state, exchange *request) {
-    json_t *description = allocated(json_loads(tg_model_description(state->model), 0, NULL));
-    json_t *health =
-        json_pack("{s:s, s:s, s:I, s:b}", "status", state->draining ? "draining" : "ok", "method",
-                  string_in(description, "method"), "classes", (json_int_t)state->format.classes,
-                  "multi_label", state->format.multi_label);
-    put_json(&request->reply, health, 0);
-    put_char(&request->reply, '\n');
-    request->status = state->draining ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
-    json_decref(health);
-    json_decref(description);
+    bool draining = state->draining;
+    buffer *out = &request->reply;
+    put_format(out, "{\"status\":\"%s\",\"method\":", draining ? "draining" : "ok");
+    put_json_string(out, text_of(state->method));
+    put_format(out, ",\"classes\":%zu,\"multi_label\":%s}\n", state->format.classes,
+               state->format.multi_label ? "true" : "false");
+    request->status = draining ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
 }

@@ -58,9 +58,12 @@ static void check_headers(const server *state, exchange *request, const char *me
                routes[request->route].method);
 }
 
+/* NULL if memory ran out. */
 static exchange *begin(server *state, struct MHD_Connection *connection, const char *path,
                        const char *method) {
-    exchange *request = allocate(1, sizeof *request);
+    exchange *request = exchange_new();
+    if (!request)
+        return NULL;
     request->connection = connection;
     request->start = seconds_now();
     state->counts.in_progress++;
@@ -92,6 +95,8 @@ static bool receive(const server *state, exchange *request, const char *piece, s
     check_size(state, request, request->received);
     if (!request->status)
         put_bytes(&request->body, piece, size);
+    if (request->body.failed)
+        refuse_for_memory(request);
     return !request->status || request->received <= MOST_DROPPED_BYTES;
 }
 
@@ -124,29 +129,40 @@ static queue *answer(server *state, exchange *request) {
     return NULL;
 }
 
-static void add_headers(const server *state, const exchange *request, struct MHD_Response *reply) {
+/* False if memory ran out. */
+static bool add_headers(const server *state, const exchange *request, struct MHD_Response *reply) {
     __typeof__(MHD_add_response_header) *add = state->http.add_response_header;
     bool ok = request->status == MHD_HTTP_OK;
-    add(reply, "Content-Type", ok ? routes[request->route].type : JSON_TYPE);
-    add(reply, "X-Content-Type-Options", "nosniff");
+    bool added = add(reply, "Content-Type", ok ? routes[request->route].type : JSON_TYPE) &&
+                 add(reply, "X-Content-Type-Options", "nosniff");
     if (ok && routes[request->route].file)
-        add(reply, "Content-Security-Policy", PAGE_POLICY);
+        added &= add(reply, "Content-Security-Policy", PAGE_POLICY);
     if (request->status == MHD_HTTP_METHOD_NOT_ALLOWED)
-        add(reply, "Allow", strcmp(routes[request->route].method, "GET") ? "POST" : "GET, HEAD");
+        added &= add(reply, "Allow",
+                     strcmp(routes[request->route].method, "GET") ? "POST" : "GET, HEAD");
     if (state->draining)
-        add(reply, "Connection", "close");
+        added &= add(reply, "Connection", "close");
+    return added;
 }
 
-/* The reply's bytes stay with the request, which outlives their sending. */
+/* The reply's bytes stay with the request, which outlives their sending. MHD_NO closes the
+ * connection. */
 static enum MHD_Result send_reply(server *state, exchange *request) {
+    tg_text bytes = {request->reply.data, request->reply.size};
+    if (request->reply.failed) {
+        request->status = MHD_HTTP_SERVICE_UNAVAILABLE;
+        bytes = text_of("{\"error\":\"out of memory; try again, or send less at once\"}\n");
+    }
     state->counts.responses[request->status]++;
     if (request->route == PREDICT_ROUTE && request->status == MHD_HTTP_OK)
         count_duration(&state->counts, seconds_now() - request->start);
-    struct MHD_Response *reply = allocated(state->http.create_response_from_buffer(
-        request->reply.size, request->reply.data, MHD_RESPMEM_PERSISTENT));
-    add_headers(state, request, reply);
-    enum MHD_Result result =
-        state->http.queue_response(request->connection, request->status, reply);
+    struct MHD_Response *reply = state->http.create_response_from_buffer(
+        bytes.size, (void *)bytes.data, MHD_RESPMEM_PERSISTENT);
+    if (!reply)
+        return MHD_NO;
+    enum MHD_Result result = MHD_NO;
+    if (add_headers(state, request, reply))
+        result = state->http.queue_response(request->connection, request->status, reply);
     state->http.destroy_response(reply);
     return result;
 }
@@ -160,6 +176,8 @@ enum MHD_Result on_request(void *context, struct MHD_Connection *connection, con
     exchange *request = *slot;
     if (!request) {
         request = *slot = begin(state, connection, path, method);
+        if (!request)
+            return MHD_NO;
         return refuses_at_once(state, request) ? send_reply(state, request) : MHD_YES;
     }
     if (*upload_size) {

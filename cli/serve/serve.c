@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "../progress.h"
+#include "../report.h"
 #include "listener.h"
 #include "server.h"
 
@@ -152,7 +153,9 @@ static tg_status run_serve(const invocation *call, tg_error *error) {
     tg_model *model;
     if (!tg_is_model_file(call->operands[0]) || !loads_copy(call, &model))
         CHECK(tg_model_load_with(call->operands[0], call->options, &model, error));
+    json_t *description = description_of(model);
     server state = {.model = model,
+                    .method = string_in(description, "method"),
                     .format = record_format_new(model, call, 0),
                     .max_body = call->max_body ? call->max_body : DEFAULT_MAX_BODY,
                     .allowed_hosts = call->allowed_hosts ? call->allowed_hosts : "",
@@ -160,6 +163,7 @@ static tg_status run_serve(const invocation *call, tg_error *error) {
     tg_status status = serve(&state, call, signals, error);
     free(state.counts.labels);
     record_format_free(&state.format);
+    json_decref(description);
     tg_model_free(model);
     return status;
 }

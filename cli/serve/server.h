@@ -1,4 +1,5 @@
-/* What the parts of the server share. */
+/* What the parts of the server share. Nothing that handles a request may end the process, as
+ * allocate() would: a request that lacks memory is refused, or its connection closed. */
 #pragma once
 
 #include "../records.h"
@@ -7,8 +8,9 @@
 
 typedef struct {
     const tg_model *model;
+    const char *method;
     record_format format;
-    int threads; /* of the model, when a queue runs it */
+    int threads; /* of each call of the model */
     size_t max_body;
     const char *allowed_hosts;
     bool checks_host;

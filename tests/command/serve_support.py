@@ -10,11 +10,16 @@ from support import TEXTGRAFT, TIMEOUT, CommandTest
 
 
 class ServeTest(CommandTest):
-    def serve(self, model, *arguments):
+    def serve(self, model, *arguments, program=TEXTGRAFT, **options):
         """Leaves the process in `self.server`, and its port in `self.port`."""
-        command = [TEXTGRAFT, "serve", model, "--port", "0", *map(str, arguments)]
+        command = [program, "serve", model, "--port", "0", *map(str, arguments)]
         self.server = subprocess.Popen(
-            command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+            command,
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            **options,
         )
         self.addCleanup(self.stop, self.server)
         line = self.server.stderr.readline()

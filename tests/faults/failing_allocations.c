@@ -1,17 +1,23 @@
 /* Linked into a copy of the command, to fail one of its allocations and to find its leaks.
  *
- * The file that TEXTGRAFT_FAILED names holds the call stacks that have failed in earlier runs. A
- * run fails the first allocation with another stack and adds it to the file, so repeating a command
- * until the file stops growing fails each in turn. The linker diverts the project's own calls here,
- * and Jansson's come through its hook. */
+ * TEXTGRAFT_FAULTS names a folder. While that holds a file `armed`, the first allocation whose call
+ * stack is not in its file `stacks` fails: the stack is added, and `armed` is removed. So repeating
+ * a command or a request until `armed` stays fails each in turn. The linker diverts the project's
+ * own calls here, and those of Jansson, libcurl and libcrypto come through their hooks. */
+#include <curl/curl.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <jansson.h>
+#include <limits.h>
+#include <openssl/crypto.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -26,7 +32,8 @@ enum { FRAMES = 32, OWN_FRAMES = 6, MOST_STACKS = 1 << 15, LEAKED = 99 };
 extern const char __executable_start[], etext[];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int stack_file = -1;
+static char armed[PATH_MAX];
+static int stack_file;
 static uint64_t stacks[MOST_STACKS];
 static size_t stack_count;
 static void *live; /* a tsearch tree of the blocks that have not been freed */
@@ -50,14 +57,17 @@ static bool is_new(uint64_t stack) {
 }
 
 static __attribute__((noinline)) bool fails(void) {
+    int cause = errno;
     pthread_mutex_lock(&lock);
-    uint64_t stack = stack_file >= 0 ? hash_stack() : 0;
-    bool failing = stack_file >= 0 && is_new(stack) && write(stack_file, &stack, sizeof stack) > 0;
-    if (failing) {
-        stack_file = -1;
-        errno = ENOMEM;
+    bool failing = access(armed, F_OK) == 0;
+    uint64_t stack = failing ? hash_stack() : 0;
+    failing = failing && is_new(stack) && stack_count < MOST_STACKS;
+    if (failing && write(stack_file, &stack, sizeof stack) > 0) {
+        stacks[stack_count++] = stack;
+        unlink(armed);
     }
     pthread_mutex_unlock(&lock);
+    errno = failing ? ENOMEM : cause;
     return failing;
 }
 
@@ -109,19 +119,57 @@ WRAPPED(int, munmap, void *block, size_t size) {
     return __real_munmap(forget(block), size);
 }
 
-/* Jansson's lexer doubles a buffer from 32 bytes, and does not check that it could. */
+/* Jansson's lexer doubles a buffer from 32 bytes, and does not check that it could. The server
+ * guards against that, and its header on each block takes those sizes past this test. */
 static void *allocate_for_jansson(size_t size) {
     bool unchecked = size >= 32 && (size & (size - 1)) == 0;
     return !unchecked && fails() ? NULL : remember(malloc(size));
 }
 
+/* libcurl and libcrypto keep some blocks to the end, so theirs are not counted as leaks. */
+static void *uncounted_malloc(size_t size) {
+    return fails() ? NULL : malloc(size);
+}
+
+static char *uncounted_strdup(const char *string) {
+    return fails() ? NULL : strdup(string);
+}
+
+static void *uncounted_calloc(size_t count, size_t size) {
+    return fails() ? NULL : __real_calloc(count, size);
+}
+
+static void *allocate_for_libcrypto(size_t size, const char *file, int line) {
+    (void)file, (void)line;
+    return uncounted_malloc(size);
+}
+
+static void divert_downloads(void) {
+    CRYPTO_set_mem_functions(allocate_for_libcrypto, NULL, NULL);
+    __typeof__(curl_global_init_mem) *start =
+        (__typeof__(start))dlsym(dlopen("libcurl.so.4", RTLD_LAZY), "curl_global_init_mem");
+    start(CURL_GLOBAL_DEFAULT, uncounted_malloc, __real_free, __real_realloc, uncounted_strdup,
+          uncounted_calloc);
+}
+
+static void read_stacks(const char *folder) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/stacks", folder);
+    stack_file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (stack_file < 0)
+        abort();
+    stack_count = (size_t)read(stack_file, stacks, sizeof stacks) / sizeof *stacks;
+    snprintf(armed, sizeof armed, "%s/armed", folder);
+}
+
 /* A command that ends by calling exit frees nothing, and is not checked. */
 WRAPPED(int, main, int count, char **words) {
-    const char *path = getenv("TEXTGRAFT_FAILED");
-    stack_file = path ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1;
-    if (stack_file >= 0)
-        stack_count = (size_t)read(stack_file, stacks, sizeof stacks) / sizeof *stacks;
     json_set_alloc_funcs(allocate_for_jansson, __wrap_free);
+    if (getenv("HF_ENDPOINT")) /* loading libcurl would slow every other run */
+        divert_downloads();
+    const char *folder = getenv("TEXTGRAFT_FAULTS");
+    if (folder)
+        read_stacks(folder);
     int status = __real_main(count, words);
     return live ? LEAKED : status;
 }
