@@ -1,8 +1,8 @@
 /* What `inspect` says of a dataset's texts. */
 #include "api/data_summary.h"
 
+#include "base/span.h"
 #include "data/copies.h"
-#include "data/span.h"
 
 static int compare_sizes(const void *left, const void *right) {
     size_t a = *(const size_t *)left, b = *(const size_t *)right;

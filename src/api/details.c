@@ -1,7 +1,7 @@
 #include "api/details.h"
 
 #include "api/description.h"
-#include "data/span.h"
+#include "base/span.h"
 
 /* The cells share the examples equally, but each has at least one. */
 enum { EXAMPLES_IN_ALL = 6000, MOST_EXAMPLES_OF_CELL = 30, EXCERPT_BYTES = 600 };

@@ -2,8 +2,8 @@
 
 #include "api/model.h"
 #include "base/memory.h"
+#include "base/span.h"
 #include "base/threads.h"
-#include "data/span.h"
 
 enum {
     CHUNK_TEXTS = 4096,       /* scored at once, which bounds the scratch memory */

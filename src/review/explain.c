@@ -3,7 +3,7 @@
 
 #include "api/description.h"
 #include "api/model.h"
-#include "data/span.h"
+#include "base/span.h"
 #include "review/occlusion.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "review/wording.h"
 
+#include "base/span.h"
 #include "data/distinct.h"
-#include "data/span.h"
 #include "text/words.h"
 
 /* A reader tells only where a word ends. It begins at the first character from `at` on that is a

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "base/memory.h"
-#include "data/span.h"
+#include "base/span.h"
 #include "support/check.h"
 
 enum { THREADS = 4, ROUNDS = 3, TEXTS = 3, MOST_CLASSES = 3, MOST_WIDTH = 1024 };
