@@ -19,6 +19,7 @@ PAPER_SETS = ["mr", "r8", "r52", "ohsumed"]
 SMALL_SETS = ["mr", "ohsumed"]
 ENCODERS = {
     "minilm": "sentence-transformers/all-MiniLM-L6-v2",
+    "mpnet": "sentence-transformers/all-mpnet-base-v2",
     "roberta": "FacebookAI/roberta-base",
     "xlnet": "xlnet/xlnet-base-cased",
 }
@@ -58,7 +59,7 @@ def ablations(data: str) -> dict[str, str]:
         "encoder": "encoder minilm",
         "encoder + GCNII": f"{XLGNET} mix_share=0",
         "encoder fused with `tfidf`": fused,
-        "encoder + GCN": f"{XLGNET} mix_share=0 graph=gcn",
+        "encoder + GCN (`bertgcn`)": "bertgcn minilm",
         "encoder + GCNII without word vectors": f"{XLGNET} mix_share=0 word_rate=0",
         "encoder + DoubleMix": f"{XLGNET} graph=none",
         "encoder + DoubleMix + GCNII (`xlgnet`)": XLGNET,
