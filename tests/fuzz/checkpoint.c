@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "data/span.h"
+#include "base/span.h"
 #include "support/fuzz.h"
 
 enum { TEXTS = 16, STEPS_AT_A_TIME = 3, FILES = 2, NAME_BYTES = 64 };

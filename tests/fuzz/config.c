@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "data/span.h"
+#include "base/span.h"
 #include "support/fuzz.h"
 
 mutator *const mutate = mutate_json;

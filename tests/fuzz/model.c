@@ -1,5 +1,5 @@
 /* A model whose maker has given it a right checksum: loaded, used, and shown by the command. */
-#include "data/span.h"
+#include "base/span.h"
 #include "store/safetensors.h"
 #include "support/fuzz.h"
 

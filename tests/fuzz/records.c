@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/options.h"
-#include "data/span.h"
+#include "base/span.h"
 #include "support/fuzz.h"
 
 mutator *const mutate = LLVMFuzzerMutate;

@@ -1,6 +1,6 @@
 /* A text of any bytes, through everything that splits one: words, stems, subwords, sentences. */
 #include "base/file.h"
-#include "data/span.h"
+#include "base/span.h"
 #include "support/fuzz.h"
 #include "text/subword/tokenizer.h"
 #include "translate/sentences.h"

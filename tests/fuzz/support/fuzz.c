@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "data/span.h"
+#include "base/span.h"
 
 enum { CPU_SECONDS_PER_INPUT = 10, MOST_WORDS = 32, PAGE = 4096 };
 
