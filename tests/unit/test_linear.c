@@ -47,6 +47,7 @@ static int set_up(void **state) {
         p->texts[i] = (tg_text){p->bytes[i], write_text(p->bytes[i], p->labels[i], &random)};
     }
     p->texts[COPY] = (tg_text){p->bytes[ORIGINAL] + 5, p->texts[ORIGINAL].size - 5};
+    p->texts[TEXTS - 1] = (tg_text){"xyxyxyxyxy", 10}; /* repeats n-grams that no other word has */
     tg_options_init(&p->options);
     p->task = (tg_task){.texts = p->texts,
                         .train_count = TEXTS,
@@ -113,26 +114,64 @@ static double *expand_features(const tg_design *design) {
 }
 
 static float gain_of(size_t feature) {
-    return 0.5F + (float)(feature % 3);
+    return 0.05F + 0.1F * (float)(feature % 3);
 }
 
-/* At the optimum alpha = 2 cost y max(0, 1 - y f), and f = Z diag(gain) Z' alpha. */
-static void check_optimum(const tg_design *design, const tg_svm *svm, size_t lane) {
-    double *z = expand_features(design);
-    double scores[TEXTS] = {0};
+/* For w = diag(gain) Z' alpha, in doubles: writes the scores Z w, and gives |w|. */
+static double apply_weights(const tg_design *design, const double *z, const double *alpha,
+                            double *scores) {
+    double squares = 0;
+    memset(scores, 0, TEXTS * sizeof *scores);
     for (size_t f = 0; f < design->features; f++) {
-        double weight = 0;
+        double sum = 0;
         for (size_t i = 0; i < TEXTS; i++)
-            weight += gain_of(f) * svm->alpha[i * svm->width + lane] * z[i * design->features + f];
+            sum += alpha[i] * z[i * design->features + f];
         for (size_t i = 0; i < TEXTS; i++)
-            scores[i] += weight * z[i * design->features + f];
+            scores[i] += gain_of(f) * sum * z[i * design->features + f];
+        squares += gain_of(f) * sum * sum;
     }
-    for (size_t i = 0, at = lane; i < TEXTS; i++, at += svm->width) {
-        double target = svm->target[at];
-        double shortfall = fmax(0, 1 - copysign(1, target) * svm->scores[at]);
-        assert_near(svm->alpha[at], 2 * target * shortfall, 0.02);
-        assert_near(svm->scores[at], scores[i], 0.05); /* the products round to bf16 */
+    return sqrt(squares);
+}
+
+typedef struct {
+    double alpha[TEXTS], scores[TEXTS];
+} iterate;
+
+/* The first iterate whose gradient the solver finds to be 1/200 of the weights. That is far past
+ * where training stops; near 1/1000 rounding leads, and further steps can undo the solution. */
+static iterate solve_closely(tg_svm *svm, size_t lane) {
+    iterate before;
+    int steps = 0;
+    tg_svm_reset(svm);
+    do {
+        for (size_t i = 0; i < TEXTS; i++) {
+            before.alpha[i] = svm->alpha[i * svm->width + lane];
+            before.scores[i] = svm->scores[i * svm->width + lane];
+        }
+        tg_svm_step(svm);
+        assert_in_range(++steps, 1, 50); /* about 25, and 120 without momentum */
+    } while (svm->steepness.lane[lane] > svm->length.lane[lane] / (200 * 200));
+    return before;
+}
+
+/* The objective's gradient is the weights of alpha - 2 cost y max(0, 1 - y f), and its length
+ * bounds the distance to the optimum. Single alphas bound nothing: like texts can trade theirs. */
+static void check_optimum(const tg_design *design, tg_svm *svm, size_t lane) {
+    iterate found = solve_closely(svm, lane);
+    double *z = expand_features(design);
+    double residual[TEXTS], scores[TEXTS], drift = 0, size = 0;
+    for (size_t i = 0; i < TEXTS; i++) {
+        double target = svm->target[i * svm->width + lane];
+        double shortfall = fmax(0, 1 - copysign(1, target) * found.scores[i]);
+        residual[i] = found.alpha[i] - 2 * target * shortfall;
     }
+    double gradient = apply_weights(design, z, residual, scores);
+    assert_near(gradient / apply_weights(design, z, found.alpha, scores), 0, 0.0055);
+    for (size_t i = 0; i < TEXTS; i++) {
+        drift = hypot(drift, found.scores[i] - scores[i]);
+        size = hypot(size, scores[i]);
+    }
+    assert_near(drift / size, 0, 0.008); /* the products round to bf16 */
     free(z);
 }
 
@@ -150,10 +189,7 @@ static void solver_reaches_the_optimum(void **state) {
         tg_absorb_lone_columns(design, svm.gains);
         memset(svm.target, 0, TEXTS * width * sizeof *svm.target);
         for (size_t i = 0; i < TEXTS; i++)
-            svm.target[i * width + LANE] = p->held_out[i] ? 0 : i % 3 ? -0.5F : 2;
-        tg_svm_reset(&svm);
-        for (int step = 0; step < 300; step++)
-            tg_svm_step(&svm);
+            svm.target[i * width + LANE] = p->held_out[i] ? 0 : p->labels[i] % 6 ? -1 : 2;
         check_optimum(design, &svm, LANE);
         tg_svm_free(&svm);
     }
