@@ -13,18 +13,11 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from fast import run
+from common import TEXTGRAFT, run, write_rows
 from speed.corpora import Rows, read_rows
 
-TEXTGRAFT = Path(__file__).resolve().parents[1] / "build/textgraft"
 FLIPPED_SHARE = 0.05
 TOP = 200
-
-
-def write_rows(path: Path, rows: Rows) -> Path:
-    """As JSON Lines, so that row i is on line i + 1."""
-    path.write_text("".join(json.dumps({"label": a, "text": b}) + "\n" for a, b in rows))
-    return path
 
 
 def flip(rows: Rows, seed: int) -> tuple[Rows, set[int]]:

@@ -9,13 +9,10 @@ import json
 import tempfile
 from pathlib import Path
 
-from audit import TEXTGRAFT, write_rows
-from fast import run
-from picks import option_parser, shuffled_sets
+from common import MINILM, TEXTGRAFT, option_parser, run, shuffled_sets, write_rows
 from speed.corpora import Rows
 
 LABELED = 1500
-ENCODER = ["--encoder", "sentence-transformers/all-MiniLM-L6-v2"]
 
 
 def measure(rows: Rows, test_rows: Rows, work: Path) -> list[str]:
@@ -27,7 +24,7 @@ def measure(rows: Rows, test_rows: Rows, work: Path) -> list[str]:
     for name, command in (
         ("alone", ["train", data]),
         ("graph", ["train", data, "--unlabeled", pool]),
-        ("teacher", ["train", data, "--method", "encoder", *ENCODER]),
+        ("teacher", ["train", data, "--method", "encoder", "--encoder", MINILM]),
         ("student", ["distill", work / "teacher", data, "--unlabeled", pool]),
     ):
         run(TEXTGRAFT, *command, "-o", work / name)

@@ -3,30 +3,20 @@
  *   encoder_steps CONFIG.json mean|class THREADS < LENGTHS
  *
  * The lengths are taken 32 at a time. Prints the seconds of the second of two passes. */
-#include <omp.h>
-#include <stdio.h>
-
 #include "kernel/cpu.h"
 #include "method/neural/blueprint.h"
 #include "model/encoder.h"
 #include "nn/adam.h"
+#include "worker.h"
 
 enum { BATCH = 32, MOST_TEXTS = 4096, LONGEST = 512 };
 
 static const tg_window_limits limits = {.tokens = LONGEST, .windows = 1};
 
-static tg_error error;
 static tg_blueprint blueprint;
 static tg_encoder encoder;
 static size_t start[MOST_TEXTS + 1];
 static int32_t ids[MOST_TEXTS * LONGEST];
-
-static void check(tg_status status) {
-    if (status == TG_OK)
-        return;
-    fprintf(stderr, "%s\n", error.message);
-    exit(1);
-}
 
 static tg_lists read_texts(void) {
     tg_lists texts = {0, start, ids};

@@ -13,10 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from audit import TEXTGRAFT, write_rows
-from distill import ENCODER
-from fast import run
-from picks import option_parser, shuffled_sets
+from common import MINILM, TEXTGRAFT, option_parser, run, shuffled_sets, write_rows
 
 TRAINED, EXPLAINED, REMOVED = 2000, 200, 3
 WITH_ENCODER = {"encoder", "xlgnet", "bertgcn"}
@@ -71,7 +68,7 @@ def main() -> None:
                 with tempfile.TemporaryDirectory() as work:
                     data = write_rows(Path(work, "data.jsonl"), rows[:TRAINED])
                     model = Path(work, "model.tg")
-                    flags = ENCODER if method in WITH_ENCODER else []
+                    flags = ["--encoder", MINILM] if method in WITH_ENCODER else []
                     run(TEXTGRAFT, "train", data, "-o", model, "--method", method, *flags)
                     means = measure(model, texts, random.Random(seed))
                 cells = " | ".join(f"{mean:.2f}" for mean in means)

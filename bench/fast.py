@@ -11,13 +11,12 @@ multi-label sets. bench/speed has the timings.
 import argparse
 import json
 import random
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from common import TEXTGRAFT, run
 from sklearn.metrics import roc_auc_score
 from speed.corpora import Rows, read_rows, write_cleaned, write_raw
 
@@ -43,16 +42,6 @@ COLUMNS = {
 }
 
 Figures = dict[str, float]
-
-
-def run(*command: object) -> tuple[str, float]:
-    """The command's output and its seconds."""
-    start = time.perf_counter()
-    result = subprocess.run([str(part) for part in command], capture_output=True, check=False)
-    seconds = time.perf_counter() - start
-    if result.returncode:
-        sys.exit(result.stderr.decode(errors="replace"))
-    return result.stdout.decode(), seconds
 
 
 def auroc(in_scope: list[float], out_of_scope: list[float]) -> float:
@@ -145,7 +134,7 @@ def main() -> None:
         "--systems", default="fast,fasttext,sklearn", help="of fast,tfidf,sgc," + ",".join(PEERS)
     )
     parser.add_argument("--threads", type=int, default=2, help="for training")
-    parser.add_argument("--program", type=Path, default=HERE.parent / "build" / "textgraft")
+    parser.add_argument("--program", type=Path, default=TEXTGRAFT)
     arguments = parser.parse_args()
     print_row("Set", "System", *COLUMNS.values())
     print_row(*["---"] * (2 + len(COLUMNS)))

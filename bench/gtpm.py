@@ -16,7 +16,7 @@ from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
-from fast import run
+from common import BUILD, ROOT, run
 from gtpm_report import draw_plots, print_tables
 from gtpm_studies import STUDIES, Cell, Scores, append_result, read_results
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -25,7 +25,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from speed.corpora import Rows, read_rows
 
-ROOT = Path(__file__).resolve().parents[1]
 VALIDATION_SHARE = 0.3
 
 cached_rows = cache(read_rows)
@@ -48,8 +47,6 @@ def split_off_validation(rows: Rows) -> tuple[Rows, Rows]:
 def prepare(folder: Path, cell: Cell, seed: int) -> tuple[Rows, Rows, Rows]:
     """The labelled, unlabelled and scored texts."""
     train = cached_rows(folder / cell.data / "train.tsv.gz")
-    if not train:
-        sys.exit(f"{folder / cell.data}: there is no train.tsv.gz")
     if cell.split == "valid":
         train, scored = split_off_validation(train)
     else:
@@ -114,7 +111,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--results", type=Path, default=ROOT / "bench/results/gtpm.tsv")
     parser.add_argument("--plots", type=Path, default=ROOT / "docs/plots")
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--build", type=Path, default=BUILD)
     return parser.parse_args()
 
 

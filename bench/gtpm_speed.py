@@ -13,10 +13,9 @@ from pathlib import Path
 
 import numba
 import numpy as np
-from fast import run
+from common import BUILD, run
 from speed.corpora import read_rows
 
-ROOT = Path(__file__).resolve().parents[1]
 LENGTH = 15
 RUNS = 3
 
@@ -96,7 +95,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="gzipped lines of label, tab, text; with a header")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--walks", type=int, default=100)
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--build", type=Path, default=BUILD)
     arguments = parser.parse_args()
     threads, walks = arguments.threads, arguments.walks
     numba.set_num_threads(threads)

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from common import BUILD
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE, trustworthiness
 from sklearn.manifold._t_sne import _joint_probabilities_nn
 from sklearn.metrics import pairwise_distances_chunked
 from sklearn.neighbors import kneighbors_graph
 
-MAP_POINTS = Path(__file__).resolve().parents[1] / "build/tests/map_points"
+MAP_POINTS = BUILD / "tests" / "map_points"
 PERPLEXITY = 30
 COMPONENTS = 64
 

@@ -10,13 +10,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from common import TEXTGRAFT
 from speed.corpora import Rows, read_rows, write_raw
-
-PROGRAM = Path(__file__).resolve().parents[1] / "build" / "textgraft"
 
 
 def run(*words: object) -> str:
-    return subprocess.check_output([PROGRAM, *map(str, words), "--quiet"], text=True)
+    return subprocess.check_output([TEXTGRAFT, *map(str, words), "--quiet"], text=True)
 
 
 def letters(text: str) -> str:

@@ -5,31 +5,20 @@ python bench/picks.py DATA_FOLDER [--sets r8,banking77] [--seeds 1,2,3] [--held-
 Each run starts with 500 random rows of the training file and labels 300 more of them.
 """
 
-import argparse
 import json
-import random
 import statistics
 import tempfile
 from pathlib import Path
 
-from audit import TEXTGRAFT, audit, write_rows
-from fast import run
-from speed.corpora import Rows, read_rows
+from audit import audit
+from common import TEXTGRAFT, option_parser, run, shuffled_sets, write_rows
+from speed.corpora import Rows
 
-START, PICKS, HELD_BACK = 500, 300, 2000
+START, PICKS = 500, 300
 
 
 def accuracy_of(model: Path, test: Path) -> float:
     return 100 * float(json.loads(run(TEXTGRAFT, "eval", model, test, "--json")[0])["accuracy"])
-
-
-def shuffled_sets(folder: Path, seed: int, held_back: bool) -> tuple[Rows, Rows]:
-    """The training rows in random order, and the rows to score on."""
-    rows = read_rows(folder / "train.tsv.gz")
-    random.Random(seed).shuffle(rows)
-    if held_back:
-        return rows[:-HELD_BACK], rows[-HELD_BACK:]
-    return rows, read_rows(folder / "test.tsv.gz")
 
 
 def measure(rows: Rows, test_rows: Rows, work: Path) -> list[float]:
@@ -41,17 +30,6 @@ def measure(rows: Rows, test_rows: Rows, work: Path) -> list[float]:
         run(TEXTGRAFT, "train", write_rows(work / "train.jsonl", start + added), "-o", model)
         scores.append(accuracy_of(model, test))
     return scores
-
-
-def option_parser(description: str, sets: str, seeds: str = "1,2,3") -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--sets", default=sets)
-    parser.add_argument("--seeds", default=seeds)
-    parser.add_argument(
-        "--held-back", action="store_true", help="score on training rows, as a design choice must"
-    )
-    return parser
 
 
 def main() -> None:

@@ -16,10 +16,10 @@ from pathlib import Path
 
 import fasttext
 import pandas as pd
+from common import TEXTGRAFT
 from speed.corpora import Rows, read_rows
 from textgraft import TextClassifier
 
-COMMAND = Path(__file__).resolve().parents[1] / "build/textgraft"
 BULK_BYTES = 20_000_000
 SINGLE_CALLS = 1000
 
@@ -34,7 +34,7 @@ def bulk_seconds(model: Path, texts: list[str], threads: int) -> list[float]:
     series, file = pd.Series(texts), model.with_name("texts.txt")
     file.write_text("\n".join(texts), "utf-8")
     options = ["--set=input_format=lines", f"--threads={threads}"]
-    command: list[str | Path] = [COMMAND, "predict", model, file, *options]
+    command: list[str | Path] = [TEXTGRAFT, "predict", model, file, *options]
     return [
         least_seconds(lambda: subprocess.check_call(command, stdout=subprocess.DEVNULL)),
         least_seconds(lambda: TextClassifier.load(model, threads=threads).predict(texts)),

@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from common import BUILD, MINILM
 from numpy.typing import NDArray
 
 VOCABULARY = 2_000_000
@@ -137,9 +138,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cases", default="10k,100k,1m,classes")
-    parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
+    parser.add_argument("--encoder", default=MINILM)
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1] / "build")
+    parser.add_argument("--build", type=Path, default=BUILD)
     arguments = parser.parse_args()
     print("| Texts | Classes | Work | Seconds | CPU seconds | Peak MB | Result |")
     print("|---|---|---|---|---|---|---|")

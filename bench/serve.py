@@ -23,8 +23,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import fasttext
-from audit import TEXTGRAFT
-from fast import run
+from common import TEXTGRAFT, run
 from speed.corpora import read_rows, write_cleaned
 
 HERE = Path(__file__).resolve().parent

@@ -9,7 +9,6 @@ pages, and a warm-up. Loading is not timed.
 """
 
 import argparse
-import gzip
 import json
 import os
 import random
@@ -18,7 +17,9 @@ import sys
 import time
 from pathlib import Path
 
-BUILD = Path(os.environ.get("TEXTGRAFT_BUILD", Path(__file__).resolve().parents[1] / "build"))
+from common import BUILD
+from speed.corpora import read_rows
+
 KEEP_PAGES = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 36)}
 TEMPERATURE = 0.25
 Request = tuple[str, int]  # a prompt, and the most tokens that may answer it
@@ -27,8 +28,7 @@ Request = tuple[str, int]  # a prompt, and the most tokens that may answer it
 def make_requests(data: Path, count: int, translator: str) -> list[Request]:
     from tokenizers import Tokenizer
 
-    with gzip.open(data, "rt", encoding="utf-8") as lines:
-        texts = [line.rstrip("\n").split("\t", 1)[1] for line in lines][1:]
+    texts = [text for _, text in read_rows(data)]
     prompts = [
         f"translate English to {('German', 'French')[index % 2]}: {text}"
         for index, text in enumerate(random.Random(0).sample(texts, count))

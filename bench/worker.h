@@ -1,4 +1,4 @@
-/* A C program's side of Worker in speed/runners.py. */
+/* For the programs that bench/speed drives: exit on failure, and their side of runners.Worker. */
 #pragma once
 
 #include <omp.h>
