@@ -25,6 +25,24 @@ class LearningTest(LinearTest):
                 model = self.train(None, "--method", method)
                 self.assertEqual(self.report("eval", model, test)["accuracy"], 1)
 
+    def test_the_defaults_come_near_the_best_accuracy_that_the_data_allows(self):
+        """Most words are noise, and the rest only lean to a class: counting them is optimal."""
+        generator = random.Random(1)
+        topics = {label: [f"{label}{n}" for n in range(40)] for label in "abcd"}
+        everything = [word for words in topics.values() for word in words]
+
+        def draw(label):
+            pools = (topics[label] if generator.random() < 0.25 else everything for _ in range(20))
+            return " ".join(map(generator.choice, pools)), label
+
+        train, test = ([draw(label) for label in "abcd" * 500] for _ in range(2))
+        best = sum(max(topics, key=text.count) == label for text, label in test) / len(test)
+        self.assertLess(best, 0.95)
+        for method in ("fast", "gtpm-class"):
+            model = self.train(train, "--method", method)
+            report = self.report("eval", model, self.write_csv("test.csv", test))
+            self.assertGreater(report["accuracy"], best - 0.06, method)
+
     def test_chinese_and_emoji(self):
         rows = [
             ("球队赢得比赛", "体育"),

@@ -51,6 +51,16 @@ class BothMethodsTest(GtpmTest):
             self.assertEqual([answer["abstain"] for answer in answers], [True, True, True, False])
             self.assertTrue(all(math.isfinite(answer["confidence"]) for answer in answers))
 
+    def test_texts_of_stop_words_alone_are_trained_on_and_abstain(self):
+        data = [*topic_rows(150), *[("the of it", "account"), ("", "billing")] * 9]
+        for method in METHODS:
+            for pooling in ("mean", "tfidf") if method == "gtpm" else ("mean",):
+                model = self.fit(method, data=data, stop_words="true", walk_pooling=pooling)
+                (answer,) = self.predict(model, ["the of it"])
+                self.assertEqual(answer["reason"], "unknown")
+                self.assertAlmostEqual(answer["confidence"], 1 / 3, places=2)
+                self.assertGreater(self.accuracy(model), 0.85)
+
     def test_texts_with_no_words_at_all_train_a_model_that_abstains(self):
         for method in METHODS:
             model = self.fit(method, data=[("...", "a"), ("!", "b")] * 10, punctuation="false")
@@ -98,6 +108,14 @@ class BothMethodsTest(GtpmTest):
         self.assertEqual(
             self.read(self.fit("gtpm-class", "--threads", 3, data=topic_rows(900))), one
         )
+
+    def test_the_thread_count_changes_only_the_rounding_of_the_mlp(self):
+        settings = {"data": topic_rows(300, noise=0.3), "precision": "f32", "batch_size": 128}
+        one, five = (
+            self.confidences(self.fit("gtpm", "--threads", n, epochs=3, **settings)) for n in (1, 5)
+        )
+        for alone, together in zip(one, five, strict=True):
+            self.assertAlmostEqual(alone, together, delta=1e-3)
 
     def test_a_text_scores_the_same_alone(self):
         for method in METHODS:
