@@ -1,32 +1,20 @@
 #include "eval/probability.h"
 
 #include <math.h>
-#include <stdint.h>
-#include <string.h>
+
+#include "base/dtype.h"
 
 enum { LANES = 4 };
-
-static inline int32_t bits_of(float value) {
-    int32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-static inline float float_of(int32_t bits) {
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
 
 /* e^-|x| to about 2e-7, and never below e^-60, so that no later product is denormal. It has no
  * call and no floating-point branch, either of which would keep a loop from being vectorised. */
 static inline float decay(float x) {
-    int32_t magnitude = bits_of(x) & INT32_MAX, limit = bits_of(60);
-    x = -float_of(magnitude < limit ? magnitude : limit);
+    int32_t magnitude = (int32_t)tg_bits_of(x) & INT32_MAX, limit = (int32_t)tg_bits_of(60);
+    x = -tg_float_of(magnitude < limit ? magnitude : limit);
     int32_t power = (int32_t)(x * 1.44269504F - 0.5F); /* x = power ln 2 + r, |r| <= ln 2 / 2 */
     float r = x - (float)power * 0.693359375F + (float)power * 2.12194440e-4F;
     float tail = 1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720)));
-    return (1 + r * (1 + r * (0.5F + r * tail))) * float_of((power + 127) << 23);
+    return (1 + r * (1 + r * (0.5F + r * tail))) * tg_float_of((power + 127) << 23);
 }
 
 /* Separate running sums give the compiler a fixed order that it can vectorise. */
@@ -75,7 +63,8 @@ void tg_apply_sigmoid(float *values, size_t count) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         float small = decay(values[i]);
-        int32_t negative = bits_of(values[i]) >> 31; /* all ones, or all zeros */
-        values[i] = float_of((bits_of(small) & negative) | (bits_of(1) & ~negative)) / (1 + small);
+        uint32_t negative = (int32_t)tg_bits_of(values[i]) >> 31; /* all ones, or all zeros */
+        values[i] =
+            tg_float_of((tg_bits_of(small) & negative) | (tg_bits_of(1) & ~negative)) / (1 + small);
     }
 }

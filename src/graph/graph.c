@@ -15,13 +15,6 @@ static void multiply_by_idf(tg_csr *counts, const float *idf) {
         counts->value[e] *= idf[counts->column[e]];
 }
 
-static double row_sum(const tg_csr *matrix, size_t row) {
-    double sum = 0;
-    for (size_t e = matrix->start[row]; e < matrix->start[row + 1]; e++)
-        sum += matrix->value[e];
-    return sum;
-}
-
 /* degree^-1/2 of a node whose edges, without its self-loop, sum to `weight`. */
 static float degree_scale(double weight) {
     return (float)(1 / sqrt(1 + weight));
@@ -64,12 +57,12 @@ static tg_status assemble(tg_graph *graph, const graph_blocks *blocks, float *sc
 #pragma omp parallel for num_threads(threads) schedule(dynamic, 64)
     for (size_t node = 0; node < nodes; node++) {
         if (node < documents) {
-            scale[node] = degree_scale(row_sum(&blocks->by_document, node));
+            scale[node] = degree_scale(tg_csr_row_sum(&blocks->by_document, node));
             start[node + 1] = 1 + tg_csr_row_size(&blocks->by_document, node);
         } else {
             size_t word = node - documents;
-            scale[node] =
-                degree_scale(row_sum(&blocks->by_word, word) + row_sum(&blocks->pmi, word));
+            scale[node] = degree_scale(tg_csr_row_sum(&blocks->by_word, word) +
+                                       tg_csr_row_sum(&blocks->pmi, word));
             start[node + 1] =
                 1 + tg_csr_row_size(&blocks->by_word, word) + tg_csr_row_size(&blocks->pmi, word);
             graph->word_scale[word] = scale[node];
@@ -122,7 +115,7 @@ tg_status tg_graph_attach(const tg_lists *documents, size_t words, const float *
     TG_CHECK(tg_term_counts(documents, words, threads, links, error));
     multiply_by_idf(links, idf);
     for (size_t d = 0; d < links->rows; d++) {
-        float own = degree_scale(row_sum(links, d));
+        float own = degree_scale(tg_csr_row_sum(links, d));
         self_loop[d] = own * own;
         for (size_t e = links->start[d]; e < links->start[d + 1]; e++)
             links->value[e] *= own * word_scale[links->column[e]];

@@ -8,6 +8,7 @@
 #include <omp.h>
 #include <string.h>
 
+#include "base/dtype.h"
 #include "base/memory.h"
 
 enum { PREFETCH_AHEAD = 12, TOKENS_PER_CACHE_LINE = 5 };
@@ -138,9 +139,7 @@ static size_t weigh_row(const window_index *index, size_t word, row_space space,
 
 /* Orders a word's edges by weight, with no ties, and is the same from both ends of an edge. */
 static uint64_t rank_of(size_t word, edge link) {
-    uint32_t bits;
-    memcpy(&bits, &link.weight, sizeof bits);
-    return (uint64_t)bits << 32 | (uint32_t) ~(word ^ (size_t)link.word);
+    return (uint64_t)tg_bits_of(link.weight) << 32 | (uint32_t) ~(word ^ (size_t)link.word);
 }
 
 /* Quickselect: moves the `wanted` strongest edges to the front, the weakest of them last. */

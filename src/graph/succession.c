@@ -63,9 +63,7 @@ done:
 
 void tg_succession_normalize(tg_csr *graph) {
     for (size_t r = 0; r < graph->rows; r++) {
-        double sum = 0;
-        for (size_t e = graph->start[r]; e < graph->start[r + 1]; e++)
-            sum += graph->value[e];
+        double sum = tg_csr_row_sum(graph, r);
         for (size_t e = graph->start[r]; e < graph->start[r + 1]; e++)
             graph->value[e] = (float)(graph->value[e] / sum);
     }

@@ -51,8 +51,7 @@ typedef struct {
     tg_lookup *lookup;
     const void *source; /* a frozen set may keep pointing into it */
     tg_random random;
-    bool
-        integer; /* multiply by bulk weights in 8 bits where the device can, even if stored wider */
+    bool integer; /* multiply bulk weights in 8 bits where the device can, even if stored wider */
 
     tg_parameter *first, *last;
     tg_arena host;

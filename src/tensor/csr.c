@@ -5,7 +5,7 @@
 enum { PREFETCH_AHEAD = 32 };
 
 tg_status tg_csr_new(size_t rows, size_t cols, size_t entries, tg_csr *out, tg_error *error) {
-    tg_csr matrix = {rows, cols, tg_allocate(rows + 2, sizeof(size_t)),
+    tg_csr matrix = {rows, cols, tg_allocate(rows + 1, sizeof(size_t)),
                      tg_allocate_dense(entries, sizeof(int32_t)),
                      tg_allocate_dense(entries, sizeof(float))};
     if (!matrix.start || !matrix.column || !matrix.value) {

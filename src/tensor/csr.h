@@ -18,6 +18,13 @@ static inline size_t tg_csr_row_size(const tg_csr *matrix, size_t row) {
     return matrix->start[row + 1] - matrix->start[row];
 }
 
+static inline double tg_csr_row_sum(const tg_csr *matrix, size_t row) {
+    double sum = 0;
+    for (size_t e = matrix->start[row]; e < matrix->start[row + 1]; e++)
+        sum += matrix->value[e];
+    return sum;
+}
+
 /* A borrowed view of the rows [first, last). */
 static inline tg_csr tg_csr_slice(const tg_csr *matrix, size_t first, size_t last) {
     return (tg_csr){last - first, matrix->cols, matrix->start + first, matrix->column,

@@ -307,7 +307,7 @@ static void any_table_is_safe_to_score(void **state) {
                  "linear.rows");
     assert_ok(tg_weight_table_open(archive, CLASSES, &table, &test_error));
     tg_random random = {5};
-    for (size_t at = 0; at < table.row_count * (sizeof(tg_row) + CLASSES); at++)
+    for (size_t at = 0; at < table.row_count * (sizeof(tg_weight_row) + CLASSES); at++)
         table.rows[at] = (uint8_t)tg_random_next(&random);
     for (size_t b = 0; b < table.index.bucket_count; b++)
         for (int slot = 0; slot < TG_BUCKET_SLOTS; slot++)

@@ -27,7 +27,7 @@ TG_VECTORIZED static tg_point attraction(const tg_csr *affinities, const tg_poin
                                          size_t i) {
     const int32_t *neighbors = affinities->column + affinities->start[i];
     const float *p = affinities->value + affinities->start[i];
-    size_t count = affinities->start[i + 1] - affinities->start[i];
+    size_t count = tg_csr_row_size(affinities, i);
     float x = 0, y = 0;
 #pragma omp simd reduction(+ : x, y)
     for (size_t n = 0; n < count; n++) {

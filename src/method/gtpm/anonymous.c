@@ -5,6 +5,7 @@
 #include "method/gtpm/embedding.h"
 #include "method/gtpm/search.h"
 #include "method/gtpm/vectors.h"
+#include "method/stored_floats.h"
 #include "method/stored_settings.h"
 #include "method/supervision.h"
 #include "method/workspaces.h"

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "eval/newton.h"
+#include "eval/probability.h"
 
 static_assert((int)TG_VIEWS <= (int)TG_MAX_WEIGHTS, "tg_minimize fits the weights");
 
@@ -23,9 +24,7 @@ typedef struct {
 
 /* Turns logits into probabilities, and gives the logarithm of what they were divided by. */
 static float softmax(float *row, size_t classes) {
-    float largest = row[0], total = 0;
-    for (size_t c = 1; c < classes; c++)
-        largest = TG_MAX(largest, row[c]);
+    float largest = tg_largest(row, classes), total = 0;
     for (size_t c = 0; c < classes; c++)
         total += row[c] = expf(row[c] - largest);
     for (size_t c = 0; c < classes; c++)

@@ -3,13 +3,26 @@
 
 #include <omp.h>
 
+#include "method/gtpm/nodes.h"
 #include "method/gtpm/profiles.h"
-#include "method/gtpm/vectors.h"
+#include "method/stored_floats.h"
+#include "method/workspaces.h"
+
+/* A text's logits are its node weights times `table`, plus `transition_weight`
+ * times its class transitions under `profiles`. */
+typedef struct {
+    tg_nodes nodes;
+    size_t classes;
+    const float *table;             /* [nodes, classes]; the words' rows come first */
+    const float *profiles;          /* [words + 1, classes]: p(class | word), then the shares */
+    const float *transition_weight; /* [1] */
+    tg_workspaces workspaces;
+} model;
 
 static tg_status open_model(const tg_archive *archive, const tg_opening *opening, void **state,
                             tg_error *error) {
     size_t classes = opening->classes;
-    tg_class_walk_model m = {.classes = classes}, *copy;
+    model m = {.classes = classes}, *copy;
     TG_CHECK(tg_nodes_open(archive, &m.nodes, error));
     TG_CHECK(tg_open_floats(archive, "nodes.table", m.nodes.count, classes, &m.table, error));
     TG_CHECK(
@@ -24,12 +37,12 @@ static tg_status open_model(const tg_archive *archive, const tg_opening *opening
 }
 
 static void close_model(void *state) {
-    tg_workspaces_free(&((tg_class_walk_model *)state)->workspaces);
+    tg_workspaces_free(&((model *)state)->workspaces);
     free(state);
 }
 
-static tg_status add_transitions(const tg_class_walk_model *m, const tg_lists *documents,
-                                 int threads, float *logits, tg_error *error) {
+static tg_status add_transitions(const model *m, const tg_lists *documents, int threads,
+                                 float *logits, tg_error *error) {
     size_t classes = m->classes, stride = TG_ROUND_UP(2 * classes, 32); /* whole cache lines */
     float *scratch;
     TG_CHECK(TG_NEW(scratch, stride * (size_t)threads, error));
@@ -48,7 +61,7 @@ static tg_status add_transitions(const tg_class_walk_model *m, const tg_lists *d
 
 static tg_status score(void *state, const tg_text *texts, size_t count, int threads,
                        tg_scores scores, tg_error *error) {
-    tg_class_walk_model *m = state;
+    model *m = state;
     tg_status status;
     tg_stemmed stemmed = {0};
     tg_csr weights = {0};
@@ -65,5 +78,26 @@ done:
     return status;
 }
 
+static tg_status score_classes(void *state, const tg_text *texts, size_t count, int threads,
+                               float *vectors, tg_error *error) {
+    tg_scores scores = {vectors};
+    TG_CHECK(TG_NEW(scores.known, count, error));
+    tg_status status = score(state, texts, count, threads, scores, error);
+    free(scores.known);
+    return status;
+}
+
+/* Masked walks give one number for each class, so a text's vector is its class scores, and a word's
+ * is what the word adds to them. */
+static tg_embedder embedder(void *state) {
+    const model *m = state;
+    return (tg_embedder){.state = state,
+                         .width = m->classes,
+                         .embed = score_classes,
+                         .words = &m->nodes.lexicon.stems,
+                         .word_width = m->classes,
+                         .word_vectors = m->table};
+}
+
 const tg_family tg_class_walk_family = {tg_class_walk_fit, open_model, score, close_model,
-                                        tg_class_walk_embedder};
+                                        embedder};

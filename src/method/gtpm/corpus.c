@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "graph/graph.h"
 #include "graph/succession.h"
+#include "method/graph_texts.h"
 #include "method/stored_settings.h"
 #include "method/stored_vocabulary.h"
 
@@ -26,10 +27,7 @@ tg_status tg_gtpm_corpus_read(const tg_task *task, size_t labeled, tg_archive *a
     *out = (tg_gtpm_corpus){{options->language, options->punctuation}, .labeled = labeled};
     tg_lexicon *lexicon = &out->lexicon;
     tg_text *texts;
-    TG_CHECK(TG_NEW(texts, count, error));
-    memcpy(texts, task->texts, labeled * sizeof *texts);
-    memcpy(texts + labeled, task->texts + task->train_count + task->valid_count,
-           task->unlabeled_count * sizeof *texts);
+    TG_CHECK(tg_graph_texts(task, labeled, &texts, error));
 
     tg_status status;
     TG_TRY(TG_NEW(out->known, count, error));
@@ -67,20 +65,4 @@ tg_status tg_lexicon_open(const tg_archive *archive, tg_lexicon *out, tg_error *
     out->punctuation = options.punctuation;
     TG_CHECK(tg_vocabulary_open(archive, "stop_words", &out->stop_words, error));
     return tg_vocabulary_open(archive, "words", &out->stems, error);
-}
-
-tg_status tg_open_floats(const tg_archive *archive, const char *name, size_t rows, size_t cols,
-                         const float **out, tg_error *error) {
-    const tg_array *array;
-    TG_CHECK(tg_archive_require(archive, name, TG_F32, rows, cols, &array, error));
-    *out = array->data;
-    return TG_OK;
-}
-
-tg_status tg_add_floats(tg_archive *archive, const char *name, size_t rows, size_t cols,
-                        float **out, tg_error *error) {
-    void *data;
-    TG_CHECK(tg_archive_add(archive, name, TG_F32, rows, cols, &data, error));
-    *out = data;
-    return TG_OK;
 }

@@ -23,10 +23,3 @@ TG_MUST_USE tg_status tg_gtpm_graph(const tg_gtpm_corpus *corpus, bool directed,
 
 /* Borrows the archive's arrays: the result is not freed. */
 TG_MUST_USE tg_status tg_lexicon_open(const tg_archive *archive, tg_lexicon *out, tg_error *error);
-
-/* Points `out` at an array of floats of this shape. */
-TG_MUST_USE tg_status tg_open_floats(const tg_archive *archive, const char *name, size_t rows,
-                                     size_t cols, const float **out, tg_error *error);
-/* Adds a zeroed one, to be filled. */
-TG_MUST_USE tg_status tg_add_floats(tg_archive *archive, const char *name, size_t rows, size_t cols,
-                                    float **out, tg_error *error);

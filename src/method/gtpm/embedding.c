@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "graph/tfidf.h"
+#include "method/stored_floats.h"
 #include "method/stored_settings.h"
 
 static const char *const setting_names[] = {"walk_length",  "walks",          "walks_from", "seed",

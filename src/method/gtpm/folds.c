@@ -5,10 +5,13 @@
 
 #include "base/monitor.h"
 #include "graph/succession.h"
+#include "kernel/cpu.h"
 #include "method/gtpm/blend.h"
 #include "method/gtpm/classes.h"
+#include "method/gtpm/nodes.h"
 #include "method/gtpm/profiles.h"
 #include "method/kinship.h"
+#include "method/stored_floats.h"
 #include "method/supervision.h"
 
 enum {

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "graph/tfidf.h"
+#include "method/stored_floats.h"
 #include "method/stored_vocabulary.h"
 
 enum { FEWEST_OCCURRENCES = 2, COUNT_BINS = 1024 };

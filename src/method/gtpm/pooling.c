@@ -87,7 +87,8 @@ tg_status tg_gtpm_embed(const tg_gtpm_embedding *embedding, const tg_text *texts
 #pragma omp parallel for num_threads(threads) schedule(dynamic, 16) if (count > 16)
     for (size_t d = 0; d < count; d++) {
         size_t at = counts.start[d];
-        bag text = {counts.start[d + 1] - at, counts.column + at, counts.value + at, weights + at};
+        bag text = {tg_csr_row_size(&counts, d), counts.column + at, counts.value + at,
+                    weights + at};
         pool(embedding, text, scratch + scratch_size * (size_t)omp_get_thread_num(),
              vectors + d * width);
     }

@@ -94,8 +94,8 @@ void tg_count_profiles(tg_evidence *evidence, double prior, float *profiles) {
         shares[c] = 1;
     for (size_t d = 0; d < evidence->texts.rows; d++)
         for (size_t c = 0; c < classes; c++)
-            shares[c] += evidence->labels[d * classes + c] *
-                         (float)(evidence->texts.start[d + 1] - evidence->texts.start[d]);
+            shares[c] +=
+                evidence->labels[d * classes + c] * (float)tg_csr_row_size(&evidence->texts, d);
     float total = sum(shares, classes);
     for (size_t c = 0; c < classes; c++)
         shares[c] /= total;
@@ -112,8 +112,7 @@ static void mask(const tg_evidence *evidence, const float *profiles, float *mean
     double total = 0;
     memset(mean, 0, classes * sizeof *mean);
     for (size_t n = 0; n < last; n++) {
-        size_t first = holders->start[n];
-        float weight = sum(holders->value + first, holders->start[n + 1] - first);
+        float weight = sum(holders->value + holders->start[n], tg_csr_row_size(holders, n));
         total += weight;
         for (size_t c = 0; c < classes; c++) {
             out[n * classes + c] = sqrtf(profiles[n * classes + c]);

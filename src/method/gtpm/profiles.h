@@ -5,7 +5,8 @@
 #include "kernel/kernel.h"
 #include "tensor/csr.h"
 
-/* out = sparse x dense, in host memory; `dense` and `out` have `classes` columns. */
+/* out = sparse x dense, where `dense` and `out` have `classes` columns. The device must be a CPU:
+ * nothing is uploaded, and `sparse` may be a slice, whose entries do not start at 0. */
 void tg_multiply(tg_device *device, const tg_csr *sparse, const float *dense, size_t classes,
                  float *out);
 

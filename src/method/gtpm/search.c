@@ -169,14 +169,10 @@ tg_status tg_mlp_search(const tg_task *task, const float *inputs, size_t width, 
     TG_TRY(TG_NEW(s.latest_logits, task->valid_count * task->classes, error));
     TG_TRY(tg_cpu_open(tg_precision_ceiling(task->options), task->threads, &s.tape.device, error));
     TG_TRY(try_settings(&s, error));
-    const tg_array *array;
-    for (size_t i = 0; (array = tg_archive_at(s.best.weights, i)); i++)
-        TG_TRY(tg_archive_put(archive, array->name, array->type, array->shape[0], array->shape[1],
-                              array->data, error));
+    status = tg_archive_nest(archive, "", s.best.weights, error);
 done:
     tg_archive_free(s.best.weights);
-    if (s.tape.device)
-        tg_tape_free(&s.tape);
+    tg_tape_free(&s.tape);
     tg_device_close(s.tape.device);
     free(s.latest_logits);
     return status;

@@ -13,8 +13,8 @@ static const double search_end = 0.3;
 static const double validation_end = 0.6;
 static const double training_end = 0.9;
 
-static tg_status run_stages(tg_validation *validation, double begun, tg_error *error) {
-    tg_learner *learner = validation->learner;
+static tg_status run_stages(tg_validator *validator, double begun, tg_error *error) {
+    tg_learner *learner = validator->learner;
     const tg_options *options = learner->task->options;
     double allowed = options->time > 0 ? options->time : INFINITY;
     tg_recipe recipe = {options->cost, options->bigram_weight, options->lead_weight,
@@ -23,20 +23,20 @@ static tg_status run_stages(tg_validation *validation, double begun, tg_error *e
     learner->stage = "choosing settings";
     learner->deadline = begun + search_end * allowed;
     size_t scored;
-    TG_CHECK(tg_search(validation, &recipe, &scored, error));
+    TG_CHECK(tg_search(validator, &recipe, &scored, error));
 
-    size_t folds = tg_calibration_folds(validation);
+    size_t folds = tg_calibration_folds(validator);
     bool valid_given = learner->task->valid_given;
     if (!valid_given) {
         learner->stage = "cross-validating";
         learner->deadline = begun + validation_end * allowed;
-        TG_CHECK(tg_validate(validation, recipe, scored, folds, error));
+        TG_CHECK(tg_validate(validator, recipe, scored, folds, error));
     }
 
     learner->stage = "training";
     learner->deadline = begun + training_end * allowed;
-    return valid_given ? tg_validate(validation, recipe, 0, folds, error)
-                       : tg_learn_table(learner, &validation->whole, recipe, error);
+    return valid_given ? tg_validate(validator, recipe, 0, folds, error)
+                       : tg_learn_table(learner, &validator->whole, recipe, error);
 }
 
 static tg_status fit(const tg_task *task, tg_archive *archive, tg_held_out *held_out,
@@ -44,17 +44,17 @@ static tg_status fit(const tg_task *task, tg_archive *archive, tg_held_out *held
     double begun = omp_get_wtime();
     tg_status status;
     tg_learner learner;
-    tg_validation validation = {0};
+    tg_validator validator = {0};
     tg_weight_table table = {0};
     TG_TRY(tg_learner_init(&learner, task, error));
-    TG_TRY(tg_validation_init(&validation, &learner, held_out, error));
-    TG_TRY(run_stages(&validation, begun, error));
+    TG_TRY(tg_validator_init(&validator, &learner, held_out, error));
+    TG_TRY(run_stages(&validator, begun, error));
     if (learner.hurried)
         tg_note(task->monitor, "the time allowed cut training short; more time may help accuracy");
     table = learner.census.table;
     learner.census.table = (tg_weight_table){0};
 done:
-    tg_validation_free(&validation);
+    tg_validator_free(&validator);
     tg_learner_free(&learner); /* first, to make room for the archive's copy */
     if (status == TG_OK)
         status = tg_weight_table_store(&table, archive, error);
@@ -64,10 +64,8 @@ done:
 
 static tg_status open_table(const tg_archive *archive, const tg_opening *opening, void **state,
                             tg_error *error) {
-    size_t classes = opening->classes;
-    tg_weight_table table;
-    tg_weight_table *copy;
-    TG_CHECK(tg_weight_table_open(archive, classes, &table, error));
+    tg_weight_table table, *copy;
+    TG_CHECK(tg_weight_table_open(archive, opening->classes, &table, error));
     TG_CHECK(TG_NEW(copy, 1, error));
     *copy = table;
     *state = copy;

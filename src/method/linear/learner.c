@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/monitor.h"
 #include "base/quick_math.h"
+#include "method/graph_texts.h"
 
 enum { DEFAULT_EPOCHS = 60, MOST_WEIGHTS = 1 << 27, FEATURES_PER_TASK = 4096 };
 
@@ -24,18 +25,6 @@ typedef struct {
     tg_weights *weights; /* [blocks] */
 } results;
 
-static tg_status gather_texts(tg_learner *learner, size_t *count, tg_error *error) {
-    const tg_task *task = learner->task;
-    size_t given = task->train_count + task->valid_count;
-    learner->labeled = task->valid_given ? task->train_count : given;
-    *count = learner->labeled + task->unlabeled_count;
-    TG_CHECK(TG_NEW(learner->texts, *count, error));
-    memcpy(learner->texts, task->texts, learner->labeled * sizeof(tg_text));
-    memcpy(learner->texts + learner->labeled, task->texts + given,
-           task->unlabeled_count * sizeof(tg_text));
-    return TG_OK;
-}
-
 static tg_status weigh_words(tg_learner *learner, tg_error *error) {
     const tg_csr *holders = &learner->design.terms.holders;
     TG_CHECK(TG_NEW(learner->word_mass, learner->design.first_neighbor, error));
@@ -49,8 +38,9 @@ static tg_status weigh_words(tg_learner *learner, tg_error *error) {
 tg_status tg_learner_init(tg_learner *learner, const tg_task *task, tg_error *error) {
     const tg_options *options = task->options;
     *learner = (tg_learner){.task = task, .deadline = INFINITY};
-    size_t count;
-    TG_CHECK(gather_texts(learner, &count, error));
+    learner->labeled = task->train_count + (task->valid_given ? 0 : task->valid_count);
+    size_t count = learner->labeled + task->unlabeled_count;
+    TG_CHECK(tg_graph_texts(task, learner->labeled, &learner->texts, error));
     tg_reading reading = {options->bigram_weight > 0, options->subword_weight > 0,
                           (float)options->lead_weight};
     size_t max_rows = TG_MIN((size_t)options->max_features, MOST_WEIGHTS / task->classes);

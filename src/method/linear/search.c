@@ -90,7 +90,7 @@ static double best_micro_f1(const tg_task *task, const tg_held_out *held_out) {
 }
 
 typedef struct {
-    tg_validation *validation;
+    tg_validator *validator;
     size_t folds;
     tg_recipe best;
     double best_score;
@@ -99,14 +99,14 @@ typedef struct {
 } search;
 
 static bool has_time(const search *state) {
-    return omp_get_wtime() + state->trial_seconds < state->validation->learner->deadline;
+    return omp_get_wtime() + state->trial_seconds < state->validator->learner->deadline;
 }
 
 static tg_status try_recipe(search *state, tg_recipe recipe, bool *better, tg_error *error) {
-    const tg_task *task = state->validation->learner->task;
-    const tg_held_out *held_out = state->validation->held_out;
+    const tg_task *task = state->validator->learner->task;
+    const tg_held_out *held_out = state->validator->held_out;
     double begun = omp_get_wtime();
-    TG_CHECK(tg_validate(state->validation, recipe, 0, state->folds, error));
+    TG_CHECK(tg_validate(state->validator, recipe, 0, state->folds, error));
     state->trial_seconds = omp_get_wtime() - begun;
     double score = (task->multi_label ? best_micro_f1 : soft_accuracy)(task, held_out);
     *better = score > state->best_score + least_gain / sqrt((double)held_out->count);
@@ -136,18 +136,11 @@ static tg_status try_move(search *state, size_t move, tg_error *error) {
     return TG_OK;
 }
 
-static bool is_given(const tg_options *options, const char *name) {
-    size_t index = 0;
-    while (!tg_is(tg_option_at(index)->name, name))
-        index++;
-    return options->given[index];
-}
-
 static bool is_open(const tg_learner *learner, tg_recipe recipe, size_t move) {
     const tg_design *design = &learner->design;
     bool long_texts = tg_csr_entries(&design->terms.holders) >= TERMS_IN_LONG_TEXT * design->texts;
     return *setting(&recipe, move) > 0 && (long_texts || !moves[move].long_texts_only) &&
-           !is_given(learner->task->options, moves[move].option);
+           !tg_options_given(learner->task->options, moves[move].option);
 }
 
 static size_t work_of_fit(const tg_learner *learner) {
@@ -156,14 +149,14 @@ static size_t work_of_fit(const tg_learner *learner) {
            TG_CEIL_DIV(learner->task->classes, CLASSES_PER_UNIT);
 }
 
-static size_t cheap_folds(const tg_validation *validation) {
-    size_t folds = TG_MAX(WORK_PER_TRIAL / work_of_fit(validation->learner), 1U);
-    return TG_MIN(folds, validation->fold_count);
+static size_t cheap_folds(const tg_validator *validator) {
+    size_t folds = TG_MAX(WORK_PER_TRIAL / work_of_fit(validator->learner), 1U);
+    return TG_MIN(folds, validator->fold_count);
 }
 
 static tg_status try_moves(search *state, tg_error *error) {
     for (size_t move = 0; move < TG_COUNT(moves) && has_time(state); move++) {
-        if (!is_open(state->validation->learner, state->best, move))
+        if (!is_open(state->validator->learner, state->best, move))
             continue;
         bool better;
         if (isinf(state->best_score))
@@ -174,10 +167,10 @@ static tg_status try_moves(search *state, tg_error *error) {
     return TG_OK;
 }
 
-tg_status tg_search(tg_validation *validation, tg_recipe *recipe, size_t *scored, tg_error *error) {
-    const tg_learner *learner = validation->learner;
-    search state = {validation, cheap_folds(validation), *recipe, -INFINITY};
-    size_t texts = validation->start[state.folds], scores = texts * learner->task->classes;
+tg_status tg_search(tg_validator *validator, tg_recipe *recipe, size_t *scored, tg_error *error) {
+    const tg_learner *learner = validator->learner;
+    search state = {validator, cheap_folds(validator), *recipe, -INFINITY};
+    size_t texts = validator->start[state.folds], scores = texts * learner->task->classes;
     *scored = 0;
     if (texts < FEWEST_TO_SEARCH || work_of_fit(learner) > MOST_WORK_TO_SEARCH)
         return TG_OK;
@@ -186,7 +179,7 @@ tg_status tg_search(tg_validation *validation, tg_recipe *recipe, size_t *scored
     if (status == TG_OK && isfinite(state.best_score)) {
         *recipe = state.best;
         *scored = state.folds;
-        memcpy(validation->held_out->scores.logits, state.best_logits, scores * sizeof(float));
+        memcpy(validator->held_out->scores.logits, state.best_logits, scores * sizeof(float));
         tg_note(learner->task->monitor,
                 "chosen on %zu held-out texts: cost=%.3g bigram_weight=%.3g lead_weight=%.3g "
                 "class_weighting=%.3g",
@@ -197,9 +190,9 @@ tg_status tg_search(tg_validation *validation, tg_recipe *recipe, size_t *scored
     return status;
 }
 
-size_t tg_calibration_folds(const tg_validation *validation) {
-    size_t folds = cheap_folds(validation);
-    while (folds < validation->fold_count && validation->start[folds] < ENOUGH_TO_CALIBRATE)
+size_t tg_calibration_folds(const tg_validator *validator) {
+    size_t folds = cheap_folds(validator);
+    while (folds < validator->fold_count && validator->start[folds] < ENOUGH_TO_CALIBRATE)
         folds++;
     return folds;
 }

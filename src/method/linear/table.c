@@ -58,7 +58,7 @@ void tg_weight_table_set_idf(tg_weight_table *table, size_t row, float idf) {
     tg_row_at(table, row)->idf = (uint8_t)TG_MIN(lrintf(idf * IDF_UNITS), UINT8_MAX);
 }
 
-TG_VECTORIZED static void round_weights(tg_row *out, const float *weights, size_t classes) {
+TG_VECTORIZED static void round_weights(tg_weight_row *out, const float *weights, size_t classes) {
     uint32_t largest = 0; /* the bits of positive floats are in the floats' order */
 #pragma omp simd reduction(max : largest)
     for (size_t c = 0; c < classes; c++)
@@ -126,7 +126,7 @@ TG_VECTORIZED static void find_rows(const tg_weight_table *table, const uint64_t
     for (size_t i = 0; i < count; i++) {
         uint32_t found = tg_index_find(table->index, hashes[i]);
         rows[i] = found < table->row_count ? found : 0;
-        const tg_row *row = tg_row_at(table, rows[i]);
+        const tg_weight_row *row = tg_row_at(table, rows[i]);
         __builtin_prefetch(row);
         __builtin_prefetch(row->weights + last_read);
     }
@@ -149,7 +149,7 @@ static TG_INLINE void add_vectors(const tg_weight_table *table, const uint32_t *
                                   float *scores) {
     float_vector sums[MOST_VECTORS] = {0};
     for (size_t i = 0; i < count; i++) {
-        const tg_row *row = tg_row_at(table, rows[i]);
+        const tg_weight_row *row = tg_row_at(table, rows[i]);
         float factor = values[i] * decode_step(row->step);
 #pragma GCC unroll 4
         for (size_t v = 0; v < vectors; v++) {

@@ -9,7 +9,7 @@ typedef struct {
     uint8_t idf;  /* in sixteenths */
     uint8_t step; /* what one unit of `weights` is worth, on a logarithmic scale */
     int8_t weights[];
-} tg_row;
+} tg_weight_row;
 
 /* How a text's terms are valued; part of the model. */
 typedef struct {
@@ -20,17 +20,17 @@ typedef struct {
 typedef struct {
     size_t classes, row_count;
     tg_index index;
-    uint8_t *rows; /* [row_count] of tg_row, then padding for a whole vector to be read */
+    uint8_t *rows; /* [row_count] of tg_weight_row, then padding for a whole vector to be read */
     float *bias;   /* [classes] */
     tg_reading reading;
 } tg_weight_table;
 
 static inline size_t tg_row_bytes(const tg_weight_table *table) {
-    return sizeof(tg_row) + table->classes;
+    return sizeof(tg_weight_row) + table->classes;
 }
 
-static inline tg_row *tg_row_at(const tg_weight_table *table, size_t row) {
-    return (tg_row *)(table->rows + row * tg_row_bytes(table));
+static inline tg_weight_row *tg_row_at(const tg_weight_table *table, size_t row) {
+    return (tg_weight_row *)(table->rows + row * tg_row_bytes(table));
 }
 
 /* An empty table on the heap. */

@@ -14,14 +14,14 @@ typedef struct {
     tg_sample samples[TG_MOST_FOLDS];
     bool *masks; /* [1 + fold_count, labelled texts]: what the whole and each fold hold out */
     tg_held_out *held_out;
-} tg_validation;
+} tg_validator;
 
-/* Allocates `held_out`. The validation must be freed even after a failure. */
-TG_MUST_USE tg_status tg_validation_init(tg_validation *validation, tg_learner *learner,
-                                         tg_held_out *held_out, tg_error *error);
-void tg_validation_free(tg_validation *validation);
+/* Allocates `held_out`. The validator must be freed even after a failure. */
+TG_MUST_USE tg_status tg_validator_init(tg_validator *validator, tg_learner *learner,
+                                        tg_held_out *held_out, tg_error *error);
+void tg_validator_free(tg_validator *validator);
 
 /* Fills `held_out` from the folds [first, last), keeping what it has from those before. With a
  * validation file this fits the table. */
-TG_MUST_USE tg_status tg_validate(tg_validation *validation, tg_recipe recipe, size_t first,
+TG_MUST_USE tg_status tg_validate(tg_validator *validator, tg_recipe recipe, size_t first,
                                   size_t last, tg_error *error);
