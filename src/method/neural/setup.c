@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include "base/monitor.h"
+#include "method/graph_texts.h"
 #include "method/neural/footprint.h"
 #include "method/workspaces.h"
 #include "model/encoder_import.h"
@@ -28,12 +29,8 @@ static tg_status load_encoder(tg_trainer *trainer, tg_checkpoint *checkpoint, tg
 
 static tg_status build_graph(tg_trainer *trainer, bool has_network, bool mixes, tg_error *error) {
     const tg_task *task = trainer->task;
-    size_t train = task->train_count, unlabeled = task->unlabeled_count;
-    trainer->document_count = train + unlabeled;
-    TG_CHECK(TG_NEW(trainer->documents, train + unlabeled, error));
-    memcpy(trainer->documents, task->texts, train * sizeof(tg_text));
-    memcpy(trainer->documents + train, task->texts + train + task->valid_count,
-           unlabeled * sizeof(tg_text));
+    trainer->document_count = task->train_count + task->unlabeled_count;
+    TG_CHECK(tg_graph_texts(task, task->train_count, &trainer->documents, error));
 
     /* Even a lone encoder keeps the words, to tell when a text is like nothing it has seen. */
     tg_corpus *corpus = &trainer->corpus;
