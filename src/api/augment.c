@@ -58,19 +58,19 @@ static uint64_t bytes_of(const tg_text *texts, size_t count) {
 static tg_status translate_parts(augmenter *a, tg_error *error) {
     tg_augmentation *run = &a->run;
     const tg_text *texts = a->data->texts;
-    tg_stretch stretch = {a->monitor, .last = bytes_of(texts, run->done),
-                          .total = bytes_of(texts, run->texts)};
+    tg_progress_range range = {a->monitor, .last = bytes_of(texts, run->done),
+                               .total = bytes_of(texts, run->texts)};
     while (run->done < run->texts) {
         size_t first = run->done;
-        stretch.first = stretch.last;
-        while (run->done < run->texts && stretch.last - stretch.first < PART_BYTES)
-            stretch.last += texts[run->done++].size;
-        TG_CHECK(tg_round_trip(a->generator, &a->itinerary, texts + first, run->done - first,
-                               stretch, run->arena, run->paraphrases + first * TG_PARAPHRASES,
-                               &run->tally, error));
+        range.first = range.last;
+        while (run->done < run->texts && range.last - range.first < PART_BYTES)
+            range.last += texts[run->done++].size;
+        TG_CHECK(tg_round_trip(a->generator, &a->itinerary, texts + first, run->done - first, range,
+                               run->arena, run->paraphrases + first * TG_PARAPHRASES, &run->tally,
+                               error));
         TG_CHECK(tg_journal_append(&a->journal, run, first, error));
     }
-    return tg_progress(a->monitor, "translating", stretch.total, stretch.total, error);
+    return tg_progress(a->monitor, "translating", range.total, range.total, error);
 }
 
 tg_status tg_dataset_augment(tg_dataset *dataset, const char *journal, const tg_options *options,

@@ -100,7 +100,7 @@ static tg_status step(batch *b, tg_error *error) {
 }
 
 tg_status tg_decode(tg_generator *generator, tg_request *const *requests, size_t count,
-                    float temperature, tg_stretch stretch, tg_error *error) {
+                    float temperature, tg_progress_range range, tg_error *error) {
     tg_status status = TG_OK;
     tg_request **queue;
     TG_CHECK(TG_NEW(queue, count, error));
@@ -114,8 +114,8 @@ tg_status tg_decode(tg_generator *generator, tg_request *const *requests, size_t
     lay_lanes(&b);
     while (b.busy || b.waiting < b.end) {
         double share = (double)b.rows_done / (double)rows;
-        uint64_t done = stretch.first + (uint64_t)(share * (double)(stretch.last - stretch.first));
-        TG_TRY(tg_progress(stretch.monitor, "translating", done, stretch.total, error));
+        uint64_t done = range.first + (uint64_t)(share * (double)(range.last - range.first));
+        TG_TRY(tg_progress(range.monitor, "translating", done, range.total, error));
         if (REFILL_PARTS * (b.lanes - b.busy) >= b.lanes)
             TG_TRY(refill(&b, error));
         TG_TRY(step(&b, error));

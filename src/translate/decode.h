@@ -18,8 +18,8 @@ typedef struct {
 typedef struct {
     const tg_monitor *monitor;
     uint64_t first, last, total;
-} tg_stretch;
+} tg_progress_range;
 
 /* Samples every request's output. A temperature of 0 takes the likeliest tokens. */
 TG_MUST_USE tg_status tg_decode(tg_generator *generator, tg_request *const *requests, size_t count,
-                                float temperature, tg_stretch stretch, tg_error *error);
+                                float temperature, tg_progress_range range, tg_error *error);

@@ -114,7 +114,7 @@ static tg_status arrive(journey *j, trip *t, bool homeward, tg_error *error) {
     return keep_buffer(j, &j->arena, &t->latest, error);
 }
 
-static tg_status travel(journey *j, bool homeward, tg_stretch stretch, tg_error *error) {
+static tg_status travel(journey *j, bool homeward, tg_progress_range range, tg_error *error) {
     tg_generator *generator = j->generator;
     tg_text *prompts;
     tg_request **requests;
@@ -129,7 +129,7 @@ static tg_status travel(journey *j, bool homeward, tg_stretch stretch, tg_error 
     TG_TRY(tg_tokenizer_encode(generator->tokenizer, prompts, j->count, SIZE_MAX,
                                generator->tape.device->threads, &ids, NULL, error));
     TG_TRY(make_requests(j, &ids, requests, &count, error));
-    TG_TRY(tg_decode(generator, requests, count, j->itinerary->temperature, stretch, error));
+    TG_TRY(tg_decode(generator, requests, count, j->itinerary->temperature, range, error));
     for (size_t i = 0; i < j->count; i++)
         TG_TRY(arrive(j, &j->trips[i], homeward, error));
 done:
@@ -159,8 +159,9 @@ static tg_status join(journey *j, size_t paraphrase, tg_trip_count *tally, tg_er
 }
 
 tg_status tg_round_trip(tg_generator *generator, const tg_itinerary *itinerary,
-                        const tg_text *texts, size_t count, tg_stretch stretch, tg_arena *arena,
-                        tg_text *paraphrases, tg_trip_count *tally, tg_error *error) {
+                        const tg_text *texts, size_t count, tg_progress_range range,
+                        tg_arena *arena, tg_text *paraphrases, tg_trip_count *tally,
+                        tg_error *error) {
     tg_status status;
     journey j = {generator, itinerary};
     TG_TRY(TG_ARENA_NEW(&j.arena, j.start, count * TG_PARAPHRASES + 1, error));
@@ -168,8 +169,8 @@ tg_status tg_round_trip(tg_generator *generator, const tg_itinerary *itinerary,
         TG_TRY(add_trips(&j, texts[p / TG_PARAPHRASES], p % TG_PARAPHRASES, error));
         j.start[p + 1] = j.count;
     }
-    tg_stretch outward = stretch, homeward = stretch;
-    outward.last = homeward.first = (stretch.first + stretch.last) / 2;
+    tg_progress_range outward = range, homeward = range;
+    outward.last = homeward.first = (range.first + range.last) / 2;
     TG_TRY(travel(&j, false, outward, error));
     TG_TRY(travel(&j, true, homeward, error));
     for (size_t p = 0; p < count * TG_PARAPHRASES; p++) {

@@ -26,6 +26,6 @@ typedef struct {
  * A sentence stays as it was if the translator cannot read it, never finishes it, or loses most of
  * it. A paraphrase in which every sentence stayed is empty. */
 TG_MUST_USE tg_status tg_round_trip(tg_generator *generator, const tg_itinerary *itinerary,
-                                    const tg_text *texts, size_t count, tg_stretch stretch,
+                                    const tg_text *texts, size_t count, tg_progress_range range,
                                     tg_arena *arena, tg_text *paraphrases, tg_trip_count *tally,
                                     tg_error *error);

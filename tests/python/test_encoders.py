@@ -1,6 +1,6 @@
 """What only the neural methods have: truncation, paraphrases and devices."""
 
-from neural_support import CHECKPOINTS, rows
+from neural_support import CHECKPOINTS, QUICK, rows
 from python_support import PythonTest
 from support import ROOT
 from test_augment import sentences
@@ -32,6 +32,12 @@ class EncoderTest(PythonTest):
 
         self.assertEqual(probabilities(data, augment=True), probabilities("more.jsonl"))
         self.assertNotEqual(probabilities(data), probabilities("more.jsonl"))
+
+    def test_divergence_raises_and_the_interpreter_goes_on(self):
+        wild = {"encoder_rate": 1, "weight_decay": 10, "warmup": 0, "epochs": 40, "patience": 0}
+        with self.assertRaisesRegex(RuntimeError, "training diverged"):
+            TextClassifier("xlgnet", **TINY | QUICK | wild).fit(*zip(*rows(90), strict=True))
+        self.assertEqual(len(TextClassifier("xlgnet", **TINY).fit(X, Y).predict(X)), len(X))
 
     def test_the_device_is_chosen_on_loading(self):
         path = self.folder / "model.tg"

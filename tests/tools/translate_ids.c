@@ -49,7 +49,7 @@ static tg_status translate(tg_generator *generator, const json_t *list, float te
         queue[i] = &requests[i];
         TG_TRY(TG_ARENA_NEW(&arena, requests[i].output, limit, error));
     }
-    TG_TRY(tg_decode(generator, queue, count, temperature, (tg_stretch){0}, error));
+    TG_TRY(tg_decode(generator, queue, count, temperature, (tg_progress_range){0}, error));
     for (size_t i = 0; i < count; i++)
         TG_TRY(add_result(generator, &requests[i], report, error));
     json_object_set_new(report, "seconds", json_real(omp_get_wtime() - started));

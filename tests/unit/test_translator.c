@@ -59,7 +59,8 @@ static void decode(const fixture *f, sequence *sequences, size_t first, size_t c
     tg_request **requests = calloc(count, sizeof *requests);
     for (size_t i = 0; i < count; i++)
         requests[i] = prepare(f, first + i, &sequences[i]);
-    assert_ok(tg_decode(f->generator, requests, count, temperature, (tg_stretch){0}, &test_error));
+    assert_ok(
+        tg_decode(f->generator, requests, count, temperature, (tg_progress_range){0}, &test_error));
     free(requests);
 }
 
@@ -152,8 +153,8 @@ static void draws_follow_the_tempered_softmax(void **state) {
     open_fixture(&f, "random", TG_ISA_AVX512, 1, false, true);
     for (size_t i = 0; i < COUNT; i++)
         requests[i] = prepare(&f, CASE + i * json_array_size(f.cases), &sequences[i]);
-    assert_ok(
-        tg_decode(f.generator, requests, COUNT, (float)temperature, (tg_stretch){0}, &test_error));
+    assert_ok(tg_decode(f.generator, requests, COUNT, (float)temperature, (tg_progress_range){0},
+                        &test_error));
     const json_t *logits = json_object_get(json_array_get(f.cases, CASE), "first_logits");
     double weights[VOCABULARY], drawn[VOCABULARY] = {0}, total = 0;
     for (size_t c = 0; c < VOCABULARY; c++)

@@ -5,8 +5,9 @@
 #include "base/cgroup.h"
 #include "method/workspaces.h"
 
-/* The estimate is a floor, with activations in bf16, so that no job that fits is refused. */
-enum { STATE_BYTES = 15, ACTIVATION_BYTES = 2, EDGE_BYTES = 8, KEPT_PER_GRAPH_LAYER = 3 };
+/* The estimate is a floor, with activations in bf16, so that no job that fits is refused. A weight
+ * has its master, gradient and moments, its rounded form, and its copy from the best epoch. */
+enum { STATE_BYTES = 17, ACTIVATION_BYTES = 2, EDGE_BYTES = 8, KEPT_PER_GRAPH_LAYER = 3 };
 
 typedef struct {
     double bytes;
