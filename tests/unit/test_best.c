@@ -56,6 +56,8 @@ static void less_time_gives_up_one_thing_after_another(void **state) {
     tg_task task = make_task(4400); /* 1000 tokens: an epoch of whole texts takes 60 s */
     tg_pace pace = {1e-5, 0};
     tg_appetite appetite = {1000, 1000};
+    assert_false(tg_make_plan(&task, pace, appetite, INFINITY).mixes);
+    task.paraphrases = texts;
     tg_plan plan = tg_make_plan(&task, pace, appetite, INFINITY);
     assert_true(plan.epochs == 8 && plan.mixes && plan.max_windows == 8);
     assert_int_equal(plan.texts.unlabeled, TRAIN);

@@ -55,7 +55,8 @@ tg_plan tg_make_plan(const tg_task *task, tg_pace pace, tg_appetite appetite, do
     double fitting = epochs_that_fit(task, &plan, pace, seconds);
     while (fitting < fmin(wanted, EPOCHS_BEFORE_CUTTING) && read_less(options, &plan))
         fitting = epochs_that_fit(task, &plan, pace, seconds);
-    plan.mixes = fitting >= wanted * (1 + 2 * options->mix_share);
+    /* Without paraphrases, DoubleMix did not earn its time: docs/xlgnet-benchmark.md. */
+    plan.mixes = task->paraphrases && fitting >= wanted * (1 + 2 * options->mix_share);
 
     /* Epochs are rounded up, since the schedule is compressed to the time anyway. */
     if (fitting < fmin(wanted, 2)) {

@@ -14,8 +14,7 @@ typedef struct {
     size_t epochs; /* 0 if too little fits */
     size_t max_tokens, max_windows;
     tg_text_counts texts;
-    size_t
-        mixes; /* 1 if there is time for DoubleMix; any bytes are a valid value, unlike a bool's */
+    size_t mixes; /* 1 for DoubleMix; not a bool, since a checkpoint may hold any bytes */
 } tg_plan;
 
 /* The usual tokens in a window of a training text, judged by its bytes. */
