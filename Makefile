@@ -64,6 +64,7 @@ install: all
 	cmake -S . -B $(BUILD) -DCMAKE_INSTALL_PREFIX=$(abspath $(PREFIX)) --log-level=WARNING
 	cmake --build $(BUILD) --parallel $(JOBS)
 	DESTDIR=$(DESTDIR) cmake --install $(BUILD)
+	@cp $(BUILD)/install_manifest.txt $(BUILD)/installed.txt # make deb writes over the first
 	@# Files that root left in the build folder would stop the next make by the checkout's owner.
 	@if [ -n "$$SUDO_USER" ] && [ "$$(id -u)" = 0 ]; then chown -R --reference=. $(BUILD); fi
 	@if [ -z "$(DESTDIR)" ] && [ -w /etc/ld.so.cache ]; then /sbin/ldconfig; fi

@@ -100,7 +100,11 @@ class BestTest(NeuralTest):
 
     def test_the_size_of_the_classes_orders_the_large_encoders(self):
         offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(self.folder / "cache")}
-        for count, order in ((100, ["mpnet", "roberta"]), (2400, ["roberta", "mpnet"])):
+        for count, order in (
+            (100, ["mpnet"]),
+            (400, ["mpnet", "roberta"]),
+            (2400, ["roberta", "mpnet"]),
+        ):
             data = self.write_csv("t.csv", [(f"it is the {i}", "xy"[i % 2]) for i in range(count)])
             with self.subTest(count), mock.patch.dict("os.environ", offline):
                 notes = self.run_command("train", data, "-o", "m.tg", "--method", "best").stderr

@@ -66,5 +66,8 @@ tg_status tg_choose_encoders(const tg_task *task, tg_part parts[TG_MOST_PARTS], 
         else
             part->encoder = tg_is(options->encoder, "auto") ? ours[slot] : NULL;
     }
+    /* A second large encoder doubles the model's size and time, so it has to show that it helps. */
+    if (!parts[TG_SECOND_LARGE_ENCODER].named && task->valid_count < TG_FEWEST_TO_CHOOSE)
+        parts[TG_SECOND_LARGE_ENCODER].encoder = NULL;
     return TG_OK;
 }
