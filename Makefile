@@ -43,7 +43,7 @@ TYPED_PYTHON = $(shell find $(filter-out tests,$(SOURCES)) -name '*.py' -o -name
 
 .PHONY: all demo cuda install deb wheel test test-packages test-hub lint format clean
 .PHONY: gpu-check gpu-bundle
-.PHONY: configure-tests build-tests lint-tools test-packages-tools test-hub-tools
+.PHONY: install-files configure-tests build-tests lint-tools test-packages-tools test-hub-tools
 .NOTPARALLEL:
 
 all:
@@ -59,14 +59,18 @@ cuda: all
 	cmake -S . -B $(BUILD) -DTEXTGRAFT_CUDA=ON --log-level=WARNING
 	cmake --build $(BUILD) --parallel $(JOBS)
 
-install: all
+# Files that sudo left to root in the build folder would stop the owner's next make.
+install:
+	@$(MAKE) install-files; status=$$?; \
+	    if [ -n "$$SUDO_USER" ] && [ "$$(id -u)" = 0 ]; then chown -R --reference=. $(BUILD); fi; \
+	    exit $$status
+
+install-files: all
 	@$(SETUP) install
 	cmake -S . -B $(BUILD) -DCMAKE_INSTALL_PREFIX=$(abspath $(PREFIX)) --log-level=WARNING
 	cmake --build $(BUILD) --parallel $(JOBS)
 	DESTDIR=$(DESTDIR) cmake --install $(BUILD)
 	@cp $(BUILD)/install_manifest.txt $(BUILD)/installed.txt # make deb writes over the first
-	@# Files that root left in the build folder would stop the next make by the checkout's owner.
-	@if [ -n "$$SUDO_USER" ] && [ "$$(id -u)" = 0 ]; then chown -R --reference=. $(BUILD); fi
 	@if [ -z "$(DESTDIR)" ] && [ -w /etc/ld.so.cache ]; then /sbin/ldconfig; fi
 
 deb: all

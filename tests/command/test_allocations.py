@@ -20,6 +20,7 @@ FIXTURES = ROOT / "tests" / "fixtures"
 MODELS = FIXTURES / "models" / "0.2.0"
 TOPICS = {"first": "ba be parcel", "second": "de di refund"}
 NEURAL = "--epochs=1 --set=probe_epochs=1 --set=graph_width=4 --set=graph_layers=1"
+TO_RESUME_FROM = ["out.csv.partial", "out.tg.checkpoint"]
 
 
 def environment(faults, **more):
@@ -88,7 +89,7 @@ class AllocationTest(CommandTest):
                 else:
                     self.assertRegex(errors, r"^textgraft: .*(out.of|allocate).memory.*\n$")
                     kept = {name for name in made if made[name] != usual.get(name)}
-                    self.assertLessEqual(kept, {"standard output", "out.csv.partial"})
+                    self.assertLessEqual(kept, {"standard output", *TO_RESUME_FROM})
 
     def test_reading(self):
         self.fail_each("inspect data.csv --json")
@@ -119,6 +120,8 @@ class AllocationTest(CommandTest):
 
     def test_training_best(self):
         self.fail_each("train data.csv -o out.tg --method=best --encoder=none")
+        line = f"train data.csv -o out.tg {NEURAL} --method=best --encoder"
+        self.fail_each(line, FIXTURES / "networks" / "mpnet")
 
     def test_prediction(self):
         for name in ("fast", "gtpm_class", "bertgcn", "xlgnet_int8", "best"):

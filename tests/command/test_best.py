@@ -1,7 +1,9 @@
 """--method best, with the tiny random checkpoints as its encoders."""
 
+import json
 import random
 import re
+import shutil
 from unittest import mock
 
 from neural_support import CHECKPOINTS, NeuralTest, rows
@@ -109,6 +111,15 @@ class BestTest(NeuralTest):
             with self.subTest(count), mock.patch.dict("os.environ", offline):
                 notes = self.run_command("train", data, "-o", "m.tg", "--method", "best").stderr
                 self.assertEqual(re.findall(r"going on without \S*(mpnet|roberta)", notes), order)
+
+    def test_an_encoder_with_very_few_positions_is_timed_and_then_refused(self):
+        for family in ("roberta", "mpnet"):
+            path = shutil.copytree(CHECKPOINTS / family, self.folder / family) / "config.json"
+            config = json.loads(path.read_text())
+            path.write_text(json.dumps(config | {"max_position_embeddings": 4}))
+            data = self.write_csv("train.csv", rows(30))
+            command = ["train", data, "-o", "m.tg", "--method=best", f"--encoder=./{family}"]
+            self.assert_fails(*command, saying="do not have the size")
 
     def test_an_encoder_that_the_user_names_is_needed(self):
         data = self.write_csv("train.csv", rows(30))

@@ -84,6 +84,9 @@ class SameIds(unittest.TestCase):
     def test_distilbert(self):
         self.check(download("distilbert/distilbert-base-uncased"))
 
+    def test_mpnet(self):
+        self.check(download("sentence-transformers/all-mpnet-base-v2"))
+
     def test_e5(self):
         self.check(download("intfloat/e5-small-v2"))
 

@@ -31,8 +31,9 @@ int main(void) {
     puts("# Settings\n\n"
          "Change a setting with `--set KEY=VALUE`, or with `tg_options_set` in C. A method may\n"
          "change the defaults below, but never a setting that you give. A flag is `true` or\n"
-         "`false`. The group \"reading\" applies to every command, \"map\" to `embed --plot`, and\n"
-         "the others to training.\n\n"
+         "`false`. The group \"reading\" applies to every command, \"map\" to maps, and\n"
+         "\"translate\" to `augment`. The others apply to training; `threads` and `device`, to\n"
+         "prediction too.\n\n"
          "This page is generated: `build/tests/settings_page > docs/settings.md`.");
     const char *group = "";
     const tg_option_info *setting;

@@ -66,13 +66,15 @@ static double fair_share(const tg_lineup *lineup, tg_part_slot slot, const tg_pa
         next++;
     if (next == TG_MOST_PARTS)
         return 1;
+    const tg_task *task = &lineup->task;
     double share = slot == TG_SMALL_ENCODER ? small_share : large_share;
-    tg_plan rest =
-        tg_make_plan(&lineup->task, paces[next], appetite_of(next), (1 - share) * seconds);
-    bool worthwhile = slot == TG_SMALL_ENCODER
-                          ? rest.epochs > 0
-                          : tg_plan_is_ample(&lineup->task, appetite_of(next), &rest);
-    return worthwhile ? share : 1;
+    tg_plan own = tg_make_plan(task, paces[slot], appetite_of(slot), share * seconds);
+    tg_plan rest = tg_make_plan(task, paces[next], appetite_of(next), (1 - share) * seconds);
+    if (slot == TG_SMALL_ENCODER)
+        return rest.epochs ? share : 1;
+    bool both_ample = tg_plan_is_ample(task, appetite_of(slot), &own) &&
+                      tg_plan_is_ample(task, appetite_of(next), &rest);
+    return both_ample ? share : 1;
 }
 
 static void plan_slot(tg_lineup *lineup, tg_part_slot slot, const tg_pace *paces) {
@@ -82,7 +84,8 @@ static void plan_slot(tg_lineup *lineup, tg_part_slot slot, const tg_pace *paces
     tg_plan *plan = &lineup->headway.plan;
     *plan = tg_make_plan(task, paces[slot], appetite_of(slot), seconds);
     /* Beside another large encoder, one that is trained in haste adds nothing. */
-    if (slot > TG_LARGE_ENCODER && lineup->headway.trained[TG_LARGE_ENCODER] &&
+    if (slot > TG_LARGE_ENCODER && !lineup->parts[slot].named &&
+        lineup->headway.trained[TG_LARGE_ENCODER] &&
         !tg_plan_is_ample(task, appetite_of(slot), plan))
         plan->epochs = 0;
     lineup->headway.allowed = isfinite(seconds) ? fmax(seconds - paces[slot].opening, 1e-3) : 0;
@@ -124,7 +127,8 @@ static tg_status train_slot(tg_lineup *lineup, tg_part_slot slot, const tg_pace 
     if (!lineup->headway.plan.epochs) {
         plan_slot(lineup, slot, paces);
         if (!lineup->headway.plan.epochs) {
-            tg_note(&lineup->monitor, "%s does not fit in the time", lineup->parts[slot].encoder);
+            tg_note(&lineup->monitor, "there is too little time to train %s well",
+                    lineup->parts[slot].encoder);
             return TG_OK;
         }
         lineup->headway.began[slot] = tg_lineup_elapsed(lineup);

@@ -30,6 +30,7 @@ static tg_status step(tg_tape *tape, tg_parameters *set, const tg_encoder *encod
 static tg_status time_layer(tg_tape *tape, tg_parameters *set, tg_encoder_config config,
                             size_t length, double *seconds, tg_error *error) {
     config.layers = config.vocabulary = 1;
+    config.positions = config.positions ? length : 0;
     config.mean_pooling = true; /* else the last layer skips most rows */
     tg_window_limits limits = {.tokens = length, .windows = 1};
     tg_group group = {1e-5F};
