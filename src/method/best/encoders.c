@@ -15,8 +15,11 @@ static const double small_share = 0.2, large_share = 0.5;
 /* With less time than this, nothing is downloaded or measured. */
 static const double fewest_seconds = 1;
 
-static tg_appetite appetite_of(tg_part_slot slot) {
-    return slot == TG_SMALL_ENCODER ? (tg_appetite){2400, 1000} : (tg_appetite){1200, 20000};
+/* One short pass takes a large encoder past a small one on a few classes, but not on many. */
+static tg_appetite appetite_of(const tg_task *task, tg_part_slot slot) {
+    if (slot == TG_SMALL_ENCODER)
+        return (tg_appetite){2400, 1000};
+    return (tg_appetite){1200, 500 * TG_MIN(TG_MAX(task->classes, 10), 40)};
 }
 
 /* Fetches the configuration, and with `config` NULL the rest. The clock stands still meanwhile. */
@@ -68,12 +71,12 @@ static double fair_share(const tg_lineup *lineup, tg_part_slot slot, const tg_pa
         return 1;
     const tg_task *task = &lineup->task;
     double share = slot == TG_SMALL_ENCODER ? small_share : large_share;
-    tg_plan own = tg_make_plan(task, paces[slot], appetite_of(slot), share * seconds);
-    tg_plan rest = tg_make_plan(task, paces[next], appetite_of(next), (1 - share) * seconds);
+    tg_plan own = tg_make_plan(task, paces[slot], appetite_of(task, slot), share * seconds);
+    tg_plan rest = tg_make_plan(task, paces[next], appetite_of(task, next), (1 - share) * seconds);
     if (slot == TG_SMALL_ENCODER)
         return rest.epochs ? share : 1;
-    bool both_ample = tg_plan_is_ample(task, appetite_of(slot), &own) &&
-                      tg_plan_is_ample(task, appetite_of(next), &rest);
+    bool both_ample = tg_plan_is_ample(task, appetite_of(task, slot), &own) &&
+                      tg_plan_is_ample(task, appetite_of(task, next), &rest);
     return both_ample ? share : 1;
 }
 
@@ -82,11 +85,11 @@ static void plan_slot(tg_lineup *lineup, tg_part_slot slot, const tg_pace *paces
     double seconds = tg_lineup_seconds_left(lineup);
     seconds *= fair_share(lineup, slot, paces, seconds);
     tg_plan *plan = &lineup->headway.plan;
-    *plan = tg_make_plan(task, paces[slot], appetite_of(slot), seconds);
+    *plan = tg_make_plan(task, paces[slot], appetite_of(task, slot), seconds);
     /* Beside another large encoder, one that is trained in haste adds nothing. */
     if (slot > TG_LARGE_ENCODER && !lineup->parts[slot].named &&
         lineup->headway.trained[TG_LARGE_ENCODER] &&
-        !tg_plan_is_ample(task, appetite_of(slot), plan))
+        !tg_plan_is_ample(task, appetite_of(task, slot), plan))
         plan->epochs = 0;
     lineup->headway.allowed = isfinite(seconds) ? fmax(seconds - paces[slot].opening, 1e-3) : 0;
 }
@@ -134,7 +137,8 @@ static tg_status train_slot(tg_lineup *lineup, tg_part_slot slot, const tg_pace 
         lineup->headway.began[slot] = tg_lineup_elapsed(lineup);
         unlink(own.text);
         tg_lineup_save(lineup);
-    } else if (!tg_plan_is_possible(&lineup->task, appetite_of(slot), &lineup->headway.plan)) {
+    } else if (!tg_plan_is_possible(&lineup->task, appetite_of(&lineup->task, slot),
+                                    &lineup->headway.plan)) {
         return tg_fail(error, TG_ERROR_ARGUMENT, "%s is damaged; leave out --resume",
                        lineup->checkpoint);
     }

@@ -6,7 +6,7 @@
 #include "model/encoder.h"
 #include "nn/adam.h"
 
-enum { TOKENS = 1024, SHORTEST = 8, STEPS = 4 };
+enum { TOKENS = 1024, SHORTEST = 8, STEPS = 6 };
 
 /* A real run also has the graph network, and weights that no cache holds. */
 static const double real_run_factor = 1.15;
@@ -26,7 +26,8 @@ static tg_status step(tg_tape *tape, tg_parameters *set, const tg_encoder *encod
     return tg_adam_update(tape, set, 1, 1, &loss, error);
 }
 
-/* The seconds for a token in one layer. The first step warms up, and is not counted. */
+/* The seconds for a token in one layer. The first step warms up. Of the others the quickest counts,
+ * since a passing delay would change the whole plan. */
 static tg_status time_layer(tg_tape *tape, tg_parameters *set, tg_encoder_config config,
                             size_t length, double *seconds, tg_error *error) {
     config.layers = config.vocabulary = 1;
@@ -47,10 +48,12 @@ static tg_status time_layer(tg_tape *tape, tg_parameters *set, tg_encoder_config
     tg_windows windows;
     TG_TRY(tg_windows_cut(&(tg_lists){texts, start, ids}, 1, limits, &windows, error));
     TG_TRY(step(tape, set, &encoder, head, &windows, error));
-    double begun = omp_get_wtime();
-    for (int i = 0; i < STEPS; i++)
+    *seconds = INFINITY;
+    for (int i = 0; i < STEPS; i++) {
+        double begun = omp_get_wtime();
         TG_TRY(step(tape, set, &encoder, head, &windows, error));
-    *seconds = (omp_get_wtime() - begun) / (double)(STEPS * start[texts]);
+        *seconds = fmin(*seconds, (omp_get_wtime() - begun) / (double)start[texts]);
+    }
 done:
     tg_windows_free(&windows);
     return status;
