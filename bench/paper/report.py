@@ -77,7 +77,7 @@ def draw_sweeps(results: Results, path: Path) -> None:
         figure = Figure((10, 4.6), layout="constrained")
         grid = figure.subplots(len(SMALL_SETS), len(SWEEPS), sharey="row", sharex="col")
         for data, row in zip(SMALL_SETS, grid, strict=True):
-            row[0].set_ylabel(f"{SETS[data]}, validation accuracy")
+            row[0].set_ylabel(f"{SETS[data]}, validation %")
             for (setting, values), axes in zip(SWEEPS.items(), row, strict=True):
                 for x, value in enumerate(values):
                     if runs := results[data, swept(setting, value), "valid"].values():
