@@ -1,9 +1,9 @@
 """xlgnet with its default settings and a real encoder, on the example tickets."""
 
 import json
-import os
 import re
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -12,6 +12,11 @@ from subword_support import BUILD
 
 TICKETS = Path(__file__).resolve().parents[2] / "examples" / "tickets.csv"
 XLGNET = ["--method=xlgnet", "--encoder=sentence-transformers/all-MiniLM-L6-v2"]
+# A child's peak memory starts from its parent's, and this process may hold PyTorch.
+WITH_PEAK = """import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+sys.exit(status)"""
 
 
 class DefaultsTest(unittest.TestCase):
@@ -21,22 +26,24 @@ class DefaultsTest(unittest.TestCase):
         for name, part in (("train.csv", rows[:240]), ("test.csv", rows[240:])):
             (self.folder / name).write_text("".join([header, *part]), "utf-8")
 
-    def start(self, *arguments, **options):
-        return subprocess.Popen([BUILD / "textgraft", *arguments], cwd=self.folder, **options)
+    def run_command(self, *arguments, status=0):
+        command = [sys.executable, "-c", WITH_PEAK, BUILD / "textgraft", *arguments, "--threads=2"]
+        result = subprocess.run(
+            command, cwd=self.folder, capture_output=True, text=True, check=False
+        )
+        self.assertEqual(result.returncode, status, result.stderr)
+        *messages, kilobytes = result.stderr.splitlines()
+        return result.stdout, "\n".join(messages), int(kilobytes) * 1024 / 1e9
 
     def accuracy_and_gigabytes(self, *arguments):
-        with self.start("train", "train.csv", "-o", "m.tg", "-q", *arguments) as training:
-            _, status, usage = os.wait4(training.pid, 0)
-        self.assertEqual(status, 0)
-        with self.start(
-            "eval", "m.tg", "test.csv", "-q", "--json", stdout=subprocess.PIPE
-        ) as scoring:
-            return json.load(scoring.stdout)["accuracy"], usage.ru_maxrss * 1024 / 1e9
+        _, _, peak = self.run_command("train", "train.csv", "-o", "m.tg", *arguments)
+        scores, _, _ = self.run_command("eval", "m.tg", "test.csv", "--json")
+        return json.loads(scores)["accuracy"], peak
 
     def estimated_gigabytes(self):
         refused = ["train", "train.csv", "-o", "m.tg", *XLGNET, "--set=max_memory=0.01"]
-        with self.start(*refused, stderr=subprocess.PIPE, text=True) as training:
-            return float(re.search(r"at least ([\d.]+) GB", training.stderr.read())[1])
+        _, messages, _ = self.run_command(*refused, status=1)
+        return float(re.search(r"at least ([\d.]+) GB", messages)[1])
 
     def test_they_beat_fast_in_about_the_memory_that_was_estimated(self):
         accuracy, peak = self.accuracy_and_gigabytes(*XLGNET)
