@@ -127,6 +127,8 @@ class FailureTest(CudaTest):
         self.set_environment(LD_LIBRARY_PATH="", CUDA_VISIBLE_DEVICES="")
         version = self.run_command("--version").stdout.split()[-1]
         built = (BUILD / f"libtextgraft-cuda-{version}.so").exists()
+        # make deb turns the back end off, and leaves its file behind.
+        built &= "TEXTGRAFT_CUDA:BOOL=OFF" not in (BUILD / "CMakeCache.txt").read_text()
         self.refuses("there is no GPU to use" if built else "build it with 'make cuda'")
 
     @unittest.skipIf(REAL, "only the emulated GPU's memory can be limited")
